@@ -1,6 +1,6 @@
 // deno task demo: one delegation to the real Claude Code, against a scripted API, in a throw-away HOME.
 import { delimiter, join } from "node:path";
-import { currentHost } from "../src/host.ts";
+import { currentHost } from "../src/os/current-host.ts";
 import { removePath } from "../src/os/files.ts";
 import { endProcessTree } from "../src/os/process-tree.ts";
 import { ScriptedApi } from "../tests/apis/server.ts";

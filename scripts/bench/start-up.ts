@@ -1,5 +1,5 @@
+import delay from "delay";
 import { fileURLToPath } from "node:url";
-import { sleep } from "../../src/os/sleep.ts";
 import { loopbackOnly } from "../tools/isolation.ts";
 import { installPinned } from "../tools/pinned.ts";
 import { type Figures, ms, type Rig } from "./rig.ts";
@@ -53,9 +53,9 @@ export async function* startUp(rig: Rig): Figures {
       (sum, ns) => sum + Number(ns) / 1e6,
       0,
     );
-  await sleep(2000);
+  await delay(2000);
   const before = await busyMs();
-  await sleep(IDLE_SECONDS * 1000);
+  await delay(IDLE_SECONDS * 1000);
   yield ["an idle `wait`", `${((await busyMs() - before) / IDLE_SECONDS / 10).toFixed(2)}% of a core`];
   await wait.status;
 }

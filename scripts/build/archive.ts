@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { basename, join } from "node:path";
-import { SKILL_NAME } from "../../src/host.ts";
-import { VERSION } from "../../src/version.ts";
+import { SKILL_NAME } from "../../src/base/host.ts";
+import { VERSION } from "../../src/base/version.ts";
 import { output } from "../tools/command.ts";
 import { ROOT } from "./programs.ts";
 import { copySkillFolder } from "./skill-folder.ts";

@@ -1,7 +1,7 @@
+import { posixCommand } from "../../src/os/quoting.ts";
 import { basename, join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { reasonOf } from "../../src/errors.ts";
-import { posixCommand } from "../../src/os/quoting.ts";
+import { reasonOf } from "../../src/base/errors.ts";
 import { condaClient, condaPackage } from "../tools/cache.ts";
 import { output } from "../tools/command.ts";
 import { type Program, PROGRAMS, ROOT } from "./programs.ts";

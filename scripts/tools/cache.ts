@@ -1,5 +1,6 @@
 import { join } from "node:path";
-import { currentHost, homeOf } from "../../src/host.ts";
+import { homeOf } from "../../src/base/host.ts";
+import { currentHost } from "../../src/os/current-host.ts";
 import { removePath, statOf } from "../../src/os/files.ts";
 import { installed, output } from "./command.ts";
 

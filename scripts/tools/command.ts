@@ -1,5 +1,5 @@
 import { findProgram } from "../../src/discovery/programs.ts";
-import { currentHost } from "../../src/host.ts";
+import { currentHost } from "../../src/os/current-host.ts";
 
 /**
  * Runs a program to its end, and returns its stdout.

@@ -1,4 +1,4 @@
-import { attempt } from "../../src/os/files.ts";
+import { attempt } from "../../src/os/attempt.ts";
 import { required } from "./command.ts";
 
 export interface Desktop {

@@ -1,6 +1,6 @@
 import { delimiter, dirname, join } from "node:path";
 import { startWords } from "../../src/discovery/programs.ts";
-import { currentHost } from "../../src/host.ts";
+import { currentHost } from "../../src/os/current-host.ts";
 import { cached, condaPackage } from "./cache.ts";
 import { output, required } from "./command.ts";
 

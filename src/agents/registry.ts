@@ -1,6 +1,18 @@
+import { footprint as claude } from "./claude/footprint.ts";
+import { footprint as codex, SANDBOX_VARIABLES as CODEX_SANDBOX } from "./codex/footprint.ts";
+import { footprint as copilot } from "./copilot/footprint.ts";
+import { footprint as cursor } from "./cursor/footprint.ts";
+import { footprint as gemini } from "./gemini/footprint.ts";
+import { footprint as grok } from "./grok/footprint.ts";
+import { footprint as opencode } from "./opencode/footprint.ts";
+import { footprint as qwen } from "./qwen/footprint.ts";
+import { SummonError } from "../base/errors.ts";
+import { type Footprint, joinFootprints } from "../base/footprint.ts";
+import type { Host } from "../base/host.ts";
 import { entryOf } from "../config/merge.ts";
-import { SummonError } from "../errors.ts";
-import type { Protocol } from "./protocol.ts";
+import type { Protocol } from "../launch/protocol.ts";
+
+export const FOOTPRINT: Footprint = joinFootprints([claude, codex, gemini, grok, qwen, cursor, opencode, copilot]);
 
 const PROTOCOLS: Record<string, () => Promise<{ protocol: Protocol }>> = {
   "claude-code": () => import("./claude/protocol.ts"),
@@ -8,9 +20,9 @@ const PROTOCOLS: Record<string, () => Promise<{ protocol: Protocol }>> = {
   gemini: () => import("./gemini/protocol.ts"),
   grok: () => import("./grok/protocol.ts"),
   qwen: () => import("./qwen/protocol.ts"),
-  opencode: () => import("./opencode.ts"),
-  copilot: () => import("./copilot.ts"),
-  generic: () => import("./generic.ts"),
+  opencode: () => import("./opencode/protocol.ts"),
+  copilot: () => import("./copilot/protocol.ts"),
+  generic: () => import("./generic/protocol.ts"),
 };
 
 /** @throws {SummonError} for a protocol that this build lacks. */
@@ -18,4 +30,9 @@ export async function loadProtocol(name = "generic"): Promise<Protocol> {
   const load = entryOf(PROTOCOLS, name);
   if (load) return (await load()).protocol;
   throw new SummonError("unsupported", `there is no protocol "${name}"`, `known: ${Object.keys(PROTOCOLS).join(", ")}`);
+}
+
+/** @throws {SummonError} when the caller runs this program in a sandbox in which no agent could work. */
+export async function refuseCallerSandbox(host: Host): Promise<void> {
+  if (CODEX_SANDBOX.some((name) => host.env[name])) await (await import("./codex/sandbox.ts")).refuseSandbox(host);
 }

@@ -1,10 +1,10 @@
-import { EXIT_CODES } from "../errors.ts";
-import { attempt } from "../os/files.ts";
-import type { RunFolder } from "../run/folder.ts";
-import { failureOf, type Outcome, type RunRecord } from "../run/outcome.ts";
-import { writeOutputFile } from "./output-file.ts";
-import { say } from "./print.ts";
-import { reportOf, sayOutcome } from "./report.ts";
+import { EXIT_CODES, SummonError } from "../base/errors.ts";
+import { reportOf } from "../service/report.ts";
+import type { RunResult } from "../service/result.ts";
+import { failureOf } from "../turn/outcome.ts";
+import { checkOutputFile, writeOutputFile } from "./output-file.ts";
+import { printLines, say } from "./print.ts";
+import { sayFailure, sayOutcome } from "./report.ts";
 
 export interface DeliveryFlags {
   json?: boolean;
@@ -16,13 +16,17 @@ export interface DeliveryFlags {
 const CLOSED_PIPE = 141;
 const UNWRITABLE_STDOUT = EXIT_CODES.output_unwritable;
 
-/** Writes an outcome out and returns the exit code. The run's files go only once the answer has really been written. */
-export async function deliver(
-  { folder, record }: { folder: RunFolder; record: RunRecord },
-  outcome: Outcome,
-  flags: DeliveryFlags,
-  signal: AbortSignal,
-): Promise<number> {
+const STILL_RUNNING = 75;
+
+/** @throws {SummonError} when `--output` cannot be written. */
+export function checkDelivery({ json, output }: DeliveryFlags): DeliveryFlags {
+  return { json, output: output && checkOutputFile(output) };
+}
+
+/** Writes a result out and returns the exit code. The run's files go only once the answer has really been written. */
+export async function deliver(result: RunResult, flags: DeliveryFlags, signal: AbortSignal): Promise<number> {
+  const { record, outcome } = result;
+  if (!outcome) return leaveRunning(result, flags, signal);
   const { answer } = outcome;
   const fileError = answer && flags.output ? writeOutputFile(flags.output, answer.text) : undefined;
   const output = answer && !fileError ? flags.output : undefined;
@@ -39,14 +43,24 @@ export async function deliver(
   );
   const problem = await Promise.race([writeStdout(text), interrupted]);
   if (problem && answer && !output) {
-    const kept = folder.changedAt("outcome") !== undefined || attempt(() => (folder.write("outcome", outcome), true));
-    if (kept && problem !== CLOSED_PIPE) {
+    if (result.undelivered() && problem !== CLOSED_PIPE) {
       say(`the answer was not written out; collect it with: summon wait ${record.id}`);
     }
     return problem;
   }
-  folder.discard();
+  result.delivered();
   return reported.failure?.exit_code ?? 0;
+}
+
+function leaveRunning({ record, progress }: RunResult, flags: DeliveryFlags, signal: AbortSignal): number {
+  const next = `collect it with: summon wait ${record.id}`;
+  const failure = signal.aborted
+    ? failureOf(new SummonError("cancelled", `${signal.reason} ended the wait, and the run goes on`, next))
+    : undefined;
+  if (failure) sayFailure(failure);
+  else say(`still running (${progress.activity}); ${next}`);
+  if (flags.json) printLines([JSON.stringify(reportOf(record, { failure, sessionId: progress.sessionId }))]);
+  return failure ? EXIT_CODES.cancelled : STILL_RUNNING;
 }
 
 /** Resolves to 0, or to the exit code for the reason why not all of the text was written. */

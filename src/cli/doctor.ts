@@ -1,7 +1,7 @@
-import { type Check, diagnose } from "../checks/diagnosis.ts";
-import { EXIT_CODES } from "../errors.ts";
-import type { Host } from "../host.ts";
-import type { Selection } from "../route.ts";
+import { EXIT_CODES } from "../base/errors.ts";
+import type { Host } from "../base/host.ts";
+import type { Selection } from "../route/route.ts";
+import { type Check, diagnose } from "../service/doctor.ts";
 import { printJson, printLines } from "./print.ts";
 import { interruption } from "./signals.ts";
 

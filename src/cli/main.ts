@@ -1,8 +1,9 @@
-import { asSummonError } from "../errors.ts";
-import { currentHost } from "../host.ts";
-import { failureOf } from "../run/outcome.ts";
+import { asSummonError } from "../base/errors.ts";
+import { currentHost } from "../os/current-host.ts";
+import { reportOf } from "../service/report.ts";
+import { failureOf } from "../turn/outcome.ts";
 import { printLines, writeRaw } from "./print.ts";
-import { reportOf, sayFailure } from "./report.ts";
+import { sayFailure } from "./report.ts";
 
 /** Runs a command line, reports whatever it throws, and exits with its code. */
 export async function main(args: string[]): Promise<never> {

@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { reasonOf, SummonError } from "../errors.ts";
+import { reasonOf, SummonError } from "../base/errors.ts";
 import { statOf, writeAtomically } from "../os/files.ts";
 
 function unwritable(path: string, cause: unknown, hint: string): SummonError {

@@ -1,12 +1,12 @@
-import { attempt } from "../os/files.ts";
+import stripAnsi from "strip-ansi";
+import { attempt } from "../os/attempt.ts";
 
-const ESCAPES =
-  // deno-lint-ignore no-control-regex
-  /\x1b\[[0-?]*[ -/]*[@-~]|\x1b[\]P^_][^\x07\x1b\n]*(?:\x07|\x1b\\)?|\x1b[ -/]*[0-~]|[\0-\x08\x0b-\x1f\x7f-\x9f]/g;
+// deno-lint-ignore no-control-regex
+const CONTROLS = /[\0-\x08\x0b-\x1f\x7f-\x9f]/g;
 
 /** Text without terminal escape codes or control characters, apart from tabs and line breaks. */
 export function plain(text: string): string {
-  return text.replace(ESCAPES, "");
+  return stripAnsi(text).replace(CONTROLS, "");
 }
 
 /** Writes as it is. A closed pipe or window is no reason to fail a run. */

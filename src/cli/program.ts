@@ -1,8 +1,8 @@
 import { Command, CommanderError, InvalidArgumentError, Option } from "commander";
+import { SummonError } from "../base/errors.ts";
+import { VERSION } from "../base/version.ts";
 import { PERMISSION_LEVELS, RUN_MODES } from "../config/choices.ts";
-import { SummonError } from "../errors.ts";
-import { currentHost } from "../host.ts";
-import { VERSION } from "../version.ts";
+import { currentHost } from "../os/current-host.ts";
 import { writeRaw } from "./print.ts";
 
 /**

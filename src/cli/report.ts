@@ -1,35 +1,7 @@
-import { encodeToken, isSessionId } from "../resume-token.ts";
-import type { Failure, Outcome, RunRecord } from "../run/outcome.ts";
+import type { RunRecord } from "../runs/record.ts";
+import { resumeToken } from "../service/report.ts";
+import type { Failure, Outcome } from "../turn/outcome.ts";
 import { quote, say } from "./print.ts";
-
-/** The object that `--json` prints. It has the same keys for a success, a failure and a run that goes on. */
-export function reportOf(record: RunRecord | undefined, outcome: Partial<Outcome>): Record<string, unknown> {
-  return {
-    status: outcome.failure ? "failed" : outcome.answer ? "answered" : "running",
-    run: record?.id ?? null,
-    answer: outcome.answer?.text ?? null,
-    restored: outcome.answer?.restored ?? false,
-    partial: outcome.partial ?? null,
-    resume: resumeToken(record, outcome) ?? null,
-    session_id: outcome.sessionId ?? null,
-    task: record?.task ?? null,
-    profile: record?.profile ?? null,
-    executor: record?.executor ?? null,
-    model: record?.model ?? null,
-    skill: record?.skill ?? null,
-    run_mode: record?.runMode ?? null,
-    duration_ms: record ? (outcome.endedAt ?? Date.now()) - record.startedAt : null,
-    usage: outcome.usage ?? null,
-    warnings: outcome.warnings ?? [],
-    output: null,
-    error: outcome.failure ?? null,
-  };
-}
-
-function resumeToken(record: RunRecord | undefined, { sessionId, endedAt }: Partial<Outcome>): string | undefined {
-  if (!record?.resumable || !endedAt || !sessionId || !isSessionId(sessionId)) return undefined;
-  return encodeToken({ ...record, session: sessionId });
-}
 
 export function sayOpening({ id, executor, profile, model, endpoint, skill, runMode, terminal }: RunRecord): void {
   const api = `profile ${profile}, model ${model ?? "default"}, endpoint ${endpoint || "default"}`;

@@ -1,8 +1,6 @@
-import { type Overview, overviewOf } from "../checks/overview.ts";
-import { loadConfig } from "../config/layers.ts";
-import type { Host } from "../host.ts";
-import type { Selection } from "../route.ts";
-import { redact, secretsIn } from "../secrets.ts";
+import type { Host } from "../base/host.ts";
+import type { Selection } from "../route/route.ts";
+import { type Overview, overviewOf } from "../service/show.ts";
 import { columns, printLines } from "./print.ts";
 
 type Sections = Record<string, string[][]>;
@@ -11,15 +9,12 @@ const MAX_DESCRIPTION_LENGTH = 100;
 
 /** `summon show`: all that a caller needs to choose, and what a run with these flags would use and why. */
 export async function show({ json, ...selection }: Selection & { json?: boolean }, host: Host): Promise<number> {
-  const overview = await overviewOf(loadConfig(host), selection, host);
+  const overview = await overviewOf(selection, host);
   const selecting = Object.keys(selection).length > 0;
   const lines = json
     ? [JSON.stringify(overview)]
     : linesOf({ ...routeSection(overview), ...!selecting && choiceSections(overview) });
-  // Keys belong in env files, but nothing stops one from being written into an executor's env.
-  const parts = Object.values(overview.executors).flatMap((all) => [all, all.background, all.visible]);
-  const secrets = secretsIn(parts.map((part) => part?.env ?? {}));
-  printLines(lines.map((line) => redact(line, secrets)));
+  printLines(lines);
   return 0;
 }
 

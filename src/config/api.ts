@@ -1,5 +1,5 @@
-import { SummonError } from "../errors.ts";
-import { type Env, expandPath, type Host, pathsOf, skillConfigFolder, summonHome } from "../host.ts";
+import { SummonError } from "../base/errors.ts";
+import { type Env, expandPath, type Host, pathsOf, skillConfigFolder, summonHome } from "../base/host.ts";
 import type { Executor, Profile } from "./schema.ts";
 import { readSettingsFile } from "./settings-file.ts";
 

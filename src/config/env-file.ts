@@ -1,6 +1,6 @@
 import { parse } from "dotenv";
-import { SummonError } from "../errors.ts";
-import type { Env } from "../host.ts";
+import { SummonError } from "../base/errors.ts";
+import type { Env } from "../base/host.ts";
 
 /** A blank line, a comment, or an assignment with its value, which may span lines inside quotes. */
 const STATEMENT = /[ \t]*(?:#.*|(?:export[ \t]+)?([\w.-]+)[ \t]*=[ \t]*((?:"[^"]*"|'[^']*'|`[^`]*`)?.*))?(?:\n|$)/y;

@@ -1,3 +1,5 @@
+import { isObject } from "../base/json.ts";
+
 /** `later` over `earlier`: objects merge by key, and anything else replaces. */
 export function mergeLayers<T>(earlier: T, later: unknown): T {
   if (!isObject(earlier) || !isObject(later)) return later as T;
@@ -8,8 +10,4 @@ export function mergeLayers<T>(earlier: T, later: unknown): T {
 /** An entry by a name that a person typed, which must not find `constructor` and its like. */
 export function entryOf<T>(table: Record<string, T> | undefined, name: string): T | undefined {
   return table && Object.hasOwn(table, name) ? table[name] : undefined;
-}
-
-function isObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
 }

@@ -1,5 +1,6 @@
 import * as z from "zod/mini";
-import { DURATION_FORM, DURATION_PATTERN } from "../duration.ts";
+import { DURATION_FORM, DURATION_PATTERN } from "../base/duration.ts";
+import type { Footprint } from "../base/footprint.ts";
 import { PERMISSION_LEVELS, RUN_MODES } from "./choices.ts";
 
 const text = z.string();
@@ -129,7 +130,8 @@ export type Task = Entry<"tasks">;
 export type Mode = z.infer<typeof mode>;
 export type Selector = z.infer<typeof selector>;
 
-/** The merged layers. */
+/** The merged layers, and where agents keep their things. */
 export type Config = Required<Omit<Layer, "$schema" | "$comment" | "defaults">> & {
   defaults: Required<NonNullable<Layer["defaults"]>>;
+  footprint: Footprint;
 };

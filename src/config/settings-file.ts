@@ -1,5 +1,5 @@
-import { type ErrorCode, reasonOf, SummonError } from "../errors.ts";
-import { MAX_SETTINGS_BYTES } from "../limits.ts";
+import { type ErrorCode, reasonOf, SummonError } from "../base/errors.ts";
+import { MAX_SETTINGS_BYTES } from "../base/limits.ts";
 import { readText } from "../os/text.ts";
 
 /**

@@ -1,18 +1,32 @@
+import { SummonError } from "../base/errors.ts";
+import { homeOf, type Host, pathsOf } from "../base/host.ts";
 import { entryOf } from "../config/merge.ts";
 import type { Config, Executor } from "../config/schema.ts";
-import { SummonError } from "../errors.ts";
-import { homeOf, type Host, pathsOf } from "../host.ts";
 
-/** Where installers put agent CLIs, for callers whose PATH is shorter than the user's. */
-const HOME_FOLDERS = [".local/bin", ".claude/local", ".grok/bin", ".opencode/bin"];
 const STARTABLE_ON_WINDOWS = /\.(com|exe|bat|cmd)$/i;
 
 export function isBatchFile(path: string): boolean {
   return /\.(bat|cmd)$/i.test(path);
 }
 
+/** Where to look for a program besides PATH. */
+export interface Places {
+  /** Paths by command, which come before PATH. */
+  recorded?: Record<string, string>;
+  /** Folders below the home folder, which come after it. */
+  inHome?: string[];
+}
+
+export function placesOf({ discovered, footprint }: Config): Places {
+  return { recorded: discovered.programs, inHome: footprint.programFolders };
+}
+
 /** Finds a program by its path, where `setup` recorded it, or on PATH. It starts no process. */
-export function findProgram(command: string, host: Host, recorded?: Record<string, string>): string | undefined {
+export function findProgram(
+  command: string,
+  host: Host,
+  { recorded, inHome = [".local/bin"] }: Places = {},
+): string | undefined {
   const { delimiter, isAbsolute, join } = pathsOf(host);
   const windows = host.platform === "windows";
   // npm puts a shell script with no extension beside each .cmd file, and Windows cannot start it.
@@ -28,7 +42,7 @@ export function findProgram(command: string, host: Host, recorded?: Record<strin
   // A relative entry would let the caller's project supply the program.
   const path = (host.env.PATH ?? "").split(delimiter).map((folder) => windows ? folder.replaceAll('"', "") : folder)
     .filter((folder) => isAbsolute(folder));
-  const folders = [...path, ...HOME_FOLDERS.map((folder) => join(homeOf(host), folder))];
+  const folders = [...path, ...inHome.map((folder) => join(homeOf(host), folder))];
   return folders.flatMap((folder) => spellings(join(folder, command))).find(host.isProgram);
 }
 
@@ -51,7 +65,7 @@ export function startWords(program: string, host: Host): string[] {
  */
 export function locateAgent(name: string, { command, install }: Executor, config: Config, host: Host): string[] {
   if (!command) throw new SummonError("bad_config", `executor "${name}" names no command`, 'give it a "command"');
-  const program = findProgram(command, host, config.discovered.programs);
+  const program = findProgram(command, host, placesOf(config));
   if (program) return startWords(program, host);
   const problem = pathsOf(host).isAbsolute(command) ? "is no executable file" : "is not on PATH";
   throw new SummonError(

@@ -1,20 +1,21 @@
 import { dirname } from "node:path";
+import { reasonOf, RERUN_WITH_APPROVAL, SummonError } from "../base/errors.ts";
+import type { Host } from "../base/host.ts";
 import { setJsoncKey } from "../config/jsonc.ts";
-import { configFiles } from "../config/layers.ts";
+import { configFiles } from "../config/load.ts";
 import type { Config } from "../config/schema.ts";
 import { readSettingsFile } from "../config/settings-file.ts";
-import { reasonOf, RERUN_WITH_APPROVAL, SummonError } from "../errors.ts";
-import type { Host } from "../host.ts";
 import { writeAtomically } from "../os/files.ts";
 import { terminalsFor } from "../terminals/table.ts";
-import { findProgram } from "./programs.ts";
+import { findProgram, placesOf } from "./programs.ts";
 import type { InstalledSkill } from "./skills.ts";
 
 const NEW_FILE = '{\n  "version": 1\n}\n';
 
 /** Where a command is now. A caller's PATH can be shorter than the user's, so an earlier find that still holds counts. */
 export function rediscover(command: string, config: Config, host: Host): string | undefined {
-  return findProgram(command, host) ?? findProgram(command, host, config.discovered.programs);
+  const places = placesOf(config);
+  return findProgram(command, host, { inHome: places.inHome }) ?? findProgram(command, host, places);
 }
 
 /**

@@ -1,7 +1,7 @@
 import { load } from "js-yaml";
 import { basename, dirname } from "node:path";
-import { reasonOf } from "../errors.ts";
-import { MAX_SETTINGS_BYTES } from "../limits.ts";
+import { reasonOf } from "../base/errors.ts";
+import { MAX_SETTINGS_BYTES } from "../base/limits.ts";
 import { readText } from "../os/text.ts";
 
 export interface Skill {

@@ -1,10 +1,10 @@
 import { basename, dirname, join } from "node:path";
+import { SummonError } from "../base/errors.ts";
+import { expandPath, homeOf, type Host, projectFolders, SKILL_NAME } from "../base/host.ts";
+import { suggestName } from "../base/suggestion.ts";
 import { entryOf } from "../config/merge.ts";
 import type { Config } from "../config/schema.ts";
-import { SummonError } from "../errors.ts";
-import { expandPath, homeOf, type Host, projectFolders, SKILL_NAME } from "../host.ts";
 import { namesIn, realPath, statOf } from "../os/files.ts";
-import { suggestName } from "../suggestion.ts";
 import { readSkill, type Skill } from "./skill-file.ts";
 
 export interface InstalledSkill extends Skill {
@@ -12,10 +12,6 @@ export interface InstalledSkill extends Skill {
   scope: "config" | "user" | "project";
 }
 
-const AGENT_FOLDERS = [".agents", ".claude", ".codex", ".gemini", ".grok", ".qwen", ".cursor", ".opencode"];
-const USER_FOLDERS = [...AGENT_FOLDERS, ".copilot", ".config/opencode"];
-const PROJECT_FOLDERS = [...AGENT_FOLDERS, ".github"];
-const MOVED_HOMES = ["CLAUDE_CONFIG_DIR", "CODEX_HOME", "GROK_HOME", "COPILOT_HOME"];
 /** Skills may be grouped in folders, as in skills/team/writing/SKILL.md. */
 const MAX_DEPTH = 3;
 const MAX_BROKEN_NAMED = 5;
@@ -33,9 +29,11 @@ export function findSkills(config: Config, cwd: string, host: Host): InstalledSk
     const file = path && skillFileAt(path);
     if (file) add(file, "config", name);
   }
-  scan(USER_FOLDERS.map((folder) => join(homeOf(host), folder)), "user");
-  scan(MOVED_HOMES.map((variable) => host.env[variable]).filter(Boolean), "user");
-  scan(projectFolders(host, cwd).flatMap((root) => PROJECT_FOLDERS.map((folder) => join(root, folder))), "project");
+  const { footprint } = config;
+  scan(footprint.userFolders.map((folder) => join(homeOf(host), folder)), "user");
+  scan(footprint.homeVariables.map((variable) => host.env[variable]).filter(Boolean), "user");
+  const inProject = (root: string): string[] => footprint.projectFolders.map((folder) => join(root, folder));
+  scan(projectFolders(host, cwd).flatMap(inProject), "project");
   // Handing Summon to an agent would only invite it to delegate again.
   return [...found.values()].filter((skill) => skill.name !== SKILL_NAME);
 }

@@ -1,13 +1,12 @@
+import { SummonError } from "../base/errors.ts";
+import { type Host, pathsOf } from "../base/host.ts";
+import { suggestName } from "../base/suggestion.ts";
 import { entryOf } from "../config/merge.ts";
 import type { Config } from "../config/schema.ts";
-import { SummonError } from "../errors.ts";
-import { type Host, pathsOf } from "../host.ts";
-import type { Route } from "../route.ts";
-import { suggestName } from "../suggestion.ts";
 import { desktopTerminals, LINUX_TERMINALS, plainTerminal } from "../terminals/linux.ts";
 import { terminalsFor } from "../terminals/table.ts";
 import type { Terminal } from "../terminals/terminal.ts";
-import { findProgram } from "./programs.ts";
+import { findProgram, placesOf } from "./programs.ts";
 
 export interface FoundTerminal {
   name: string;
@@ -18,7 +17,7 @@ export interface FoundTerminal {
 }
 
 const WITHOUT_A_DESKTOP = "use --run-mode background, or --terminal tmux; if the caller blanks DISPLAY, " +
-  'as Gemini CLI does, set defaults.display (for example to ":0")';
+  'set defaults.display (for example to ":0")';
 
 /** The installed terminals, by name. */
 export function installedTerminals(config: Config, host: Host): Record<string, string> {
@@ -32,13 +31,13 @@ export function installedTerminals(config: Config, host: Host): Record<string, s
  * @throws {SummonError} when that one is unknown or missing, or there is no desktop. tmux is never a stand-in.
  */
 export function chooseTerminal(
-  { value: wanted, source }: Route["terminal"],
+  { value: wanted, source }: { value: string | null; source: string },
   config: Config,
   host: Host,
 ): FoundTerminal {
   const table = terminalsFor(config, host);
   const locate = (name: string, terminal: Terminal, reason: string): FoundTerminal | undefined => {
-    const path = findProgram(terminal.command, host, config.discovered.programs);
+    const path = findProgram(terminal.command, host, placesOf(config));
     if (!path) return undefined;
     // The system's alias is started as the terminal that it points to, whose quirks are known.
     const alias = name === "x-terminal-emulator" && !config.terminals[name];

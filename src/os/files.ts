@@ -1,11 +1,4 @@
-/** The result of a file operation, or undefined when it fails for any reason. */
-export function attempt<T>(operation: () => T): T | undefined {
-  try {
-    return operation();
-  } catch {
-    return undefined;
-  }
-}
+import { attempt } from "./attempt.ts";
 
 export function statOf(path: string): Deno.FileInfo | undefined {
   return attempt(() => Deno.statSync(path));
@@ -43,4 +36,9 @@ export function writeAtomically(path: string, text: string, newFileMode = 0o600)
     removePath(draft);
     throw error;
   }
+}
+
+/** Sets a file's modification time to now, if it is there. */
+export function touch(path: string): void {
+  attempt(() => Deno.utimeSync(path, new Date(), new Date()));
 }

@@ -1,5 +1,5 @@
-import { SummonError } from "../errors.ts";
-import { MAX_OUTPUT_LENGTH, megabytes } from "../limits.ts";
+import { SummonError } from "../base/errors.ts";
+import { MAX_OUTPUT_LENGTH, megabytes } from "../base/limits.ts";
 
 /** Turns text that arrives in arbitrary chunks into lines, in time proportional to its size. */
 export class LineSplitter {

@@ -1,6 +1,6 @@
-import { attempt } from "./files.ts";
+import delay from "delay";
+import { attempt } from "./attempt.ts";
 import { listProcesses, type ProcessInfo } from "./processes.ts";
-import { sleep } from "./sleep.ts";
 
 const GRACE_MS = 1500;
 const LOOK_MS = 60;
@@ -37,7 +37,7 @@ export async function endProcessTree(marker: string, pid?: number): Promise<void
   const isKnown = (process: ProcessInfo): boolean =>
     known?.some((old) => old.pid === process.pid && old.startedAt === process.startedAt) ?? process.pid === pid;
   // Members get SIGTERM once and SIGKILL after the grace. Each look also finds what they have started meanwhile.
-  for (let kills = 0; kills < KILL_ROUNDS; await sleep(LOOK_MS)) {
+  for (let kills = 0; kills < KILL_ROUNDS; await delay(LOOK_MS)) {
     const processes = (await listProcesses())?.filter((process) => process.pid !== Deno.pid);
     if (!processes) return void (pid !== undefined && attempt(() => Deno.kill(pid, "SIGKILL")));
     const members = treeOf(processes, (process) => isKnown(process) || process.description.includes(marker));

@@ -44,3 +44,8 @@ export async function listProcesses(): Promise<ProcessInfo[] | undefined> {
     return undefined;
   }
 }
+
+/** A process that reuses an id started after the one on record was known to be running. */
+export function isProcess({ pid, startedAt }: { pid: number; startedAt: number }): (process: ProcessInfo) => boolean {
+  return (process) => process.pid === pid && process.startedAt <= startedAt + 1000;
+}

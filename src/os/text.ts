@@ -1,17 +1,22 @@
 import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
 import { Buffer } from "node:buffer";
-import { megabytes } from "../limits.ts";
-import { attempt, statOf } from "./files.ts";
+import { megabytes } from "../base/limits.ts";
+import { attempt } from "./attempt.ts";
+import { statOf } from "./files.ts";
 
 /**
  * Bytes as text: UTF-8, or what a byte order mark says.
  * @throws {Error} when they are not text in that encoding.
  */
 export function decodeText(bytes: Uint8Array): string {
-  const text = attempt(() => new TextDecoder(getBOMEncoding(bytes) ?? "utf-8", { fatal: true }).decode(bytes));
-  if (text === undefined || text.includes("\0")) {
-    throw new Error("it is neither UTF-8 text nor UTF-16 with a byte order mark");
+  const problem = "it is neither UTF-8 text nor UTF-16 with a byte order mark";
+  let text: string;
+  try {
+    text = new TextDecoder(getBOMEncoding(bytes) ?? "utf-8", { fatal: true }).decode(bytes);
+  } catch (cause) {
+    throw new Error(problem, { cause });
   }
+  if (text.includes("\0")) throw new Error(problem);
   return text;
 }
 

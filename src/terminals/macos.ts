@@ -5,7 +5,7 @@ function application(name: string): Terminal {
   return {
     command: "open",
     platforms: ["darwin"],
-    handsOff: true,
+    returnsAtOnce: true,
     open: ({ script }) => ({ args: ["-a", name, script], usesScript: true }),
   };
 }

@@ -1,6 +1,6 @@
+import { SummonError } from "../base/errors.ts";
+import type { Host } from "../base/host.ts";
 import type { Config } from "../config/schema.ts";
-import { SummonError } from "../errors.ts";
-import type { Host } from "../host.ts";
 import { LINUX_TERMINALS, plainTerminal } from "./linux.ts";
 import { MACOS_TERMINALS } from "./macos.ts";
 import type { Terminal } from "./terminal.ts";

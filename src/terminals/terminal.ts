@@ -1,4 +1,4 @@
-import type { Env, Host, Platform } from "../host.ts";
+import type { Env, Host, Platform } from "../base/host.ts";
 
 /** What a window is to run. It holds paths only: the agent's command line and keys travel in the run folder. */
 export interface WindowJob {
@@ -24,6 +24,6 @@ export interface Terminal {
   /** The kind of display that it needs on Linux. */
   display?: "x11" | "wayland" | "any";
   /** The command returns at once, and a slow system may take long to show the window. */
-  handsOff?: boolean;
+  returnsAtOnce?: boolean;
   open(job: WindowJob): Opening;
 }

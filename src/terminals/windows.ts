@@ -21,7 +21,7 @@ function ownConsole(style: "Normal" | "Hidden"): Terminal {
   return {
     command: "powershell.exe",
     platforms: ["windows"],
-    handsOff: true,
+    returnsAtOnce: true,
     open: ({ worker: [program, ...args] }) => ({
       args: ["-NoProfile", "-NonInteractive", "-Command", script],
       env: { SUMMON_PROGRAM: program, SUMMON_ARGUMENTS: windowsCommandLine(args) },
@@ -43,7 +43,7 @@ export const WINDOWS_TERMINALS: Record<string, Terminal> = {
   "windows-terminal": {
     command: "wt.exe",
     platforms: ["windows"],
-    handsOff: true,
+    returnsAtOnce: true,
     open: (job) => job.host.platform === "windows" ? { args: newWindow(job, job.worker) } : intoWsl(job),
   },
   console: ownConsole("Normal"),

@@ -86,17 +86,21 @@ for (const mode of ["background", "visible"]) {
       input: { description: "Look", prompt: "SUBTASK", subagent_type: "general-purpose", run_in_background: true },
     };
     let calls = 0;
+    const stopped = join(box.root, "stopped");
+    box.write(settingsOf(box), { hooks: { Stop: [{ hooks: [{ type: "command", command: `touch ${stopped}` }] }] } });
     useAgent(box, "claude", (call) => {
       if (JSON.stringify(call.body.messages[0]).includes("SUBTASK")) {
         return { text: "SUBRESULT", after: interim.promise };
       }
       if (++calls === 1) return { tool: subagent };
       if (textsOf(call).includes("SUBRESULT")) return { text: "The real answer." };
-      // The subagent finishes well after this message has ended a turn.
-      setTimeout(interim.resolve, 1500);
       return { text: "It is running." };
     });
-    assert.equal(answerOf(await box.run(["--permissions", "edit"])), "The real answer.");
+    const run = box.run(["--permissions", "edit"]);
+    // The subagent finishes only after that message has ended a turn.
+    await until("the turn's end", () => statOf(stopped));
+    interim.resolve();
+    assert.equal(answerOf(await run), "The real answer.");
   });
 
   test("an @file in the request stays text", async (box) => {

@@ -2,7 +2,8 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { output } from "../../scripts/tools/command.ts";
-import { attempt, namesIn } from "../../src/os/files.ts";
+import { attempt } from "../../src/os/attempt.ts";
+import { namesIn } from "../../src/os/files.ts";
 import { answerOf, assertFails } from "../support/box.ts";
 import { fakeTest } from "../support/fake.ts";
 import { until } from "../support/until.ts";

@@ -1,6 +1,6 @@
 // A visible run's hooks, transcript and terminal, with the fake agent in Claude Code's place.
 import assert from "node:assert/strict";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { namesIn, statOf } from "../../src/os/files.ts";
 import { answerOf, assertFails } from "../support/box.ts";
 import { fakeTest } from "../support/fake.ts";
@@ -172,3 +172,16 @@ fakeTest(
     assert.equal(answerOf(await box.run(CLAUDE)), "PONG");
   },
 );
+
+fakeTest("two launches that meet a stale lock on ~/.claude.json both keep their change", async (box, fake) => {
+  fake.does(...ANSWERS.slice(0, -1));
+  const lock = join(box.home, ".claude.json.lock");
+  Deno.mkdirSync(lock);
+  Deno.utimeSync(lock, 1, 1);
+  const folders = ["one", "two"].map((name) => dirname(box.write(join(box.project, name, "file"), "")));
+  for (const result of await Promise.all(folders.map((folder) => box.run([...CLAUDE, "--cwd", folder])))) {
+    answerOf(result);
+  }
+  const { projects } = JSON.parse(Deno.readTextFileSync(join(box.home, ".claude.json")));
+  assert.deepEqual([Object.keys(projects).sort(), namesIn(box.home)], [folders, [".claude.json", ".config"]]);
+});

@@ -2,13 +2,13 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { loadConfig } from "../../src/config/layers.ts";
-import { currentHost } from "../../src/host.ts";
-import { startLauncher } from "../../src/os/launcher.ts";
-import { resolveRoute } from "../../src/route.ts";
-import { planLauncher } from "../../src/run/handover.ts";
-import { equipRoute } from "../../src/run/equipment.ts";
-import { prepareRun } from "../../src/run/preparation.ts";
+import { currentHost } from "../../src/os/current-host.ts";
+import { startDetached } from "../../src/os/detached.ts";
+import { resolveRoute } from "../../src/route/route.ts";
+import { planDispatch } from "../../src/runs/dispatch.ts";
+import { equipRoute } from "../../src/service/equipment.ts";
+import { prepareRun } from "../../src/service/preparation.ts";
+import { currentConfig } from "../../src/service/settings.ts";
 import { BUILT_IN_TERMINALS } from "../../src/terminals/table.ts";
 import { answerOf } from "../support/box.ts";
 import { fakeTest } from "../support/fake.ts";
@@ -30,7 +30,7 @@ function installStandIns(box) {
 async function openAs(platform, name: string, box) {
   installStandIns(box);
   const host = { ...currentHost(), env: box.env, cwd: box.project, self: box.program };
-  const config = loadConfig(host);
+  const config = currentConfig(host);
   const { folder, plan } = await prepareRun(
     await equipRoute(await resolveRoute(config, { runMode: "visible" }, host), config, host),
     "ping",
@@ -42,10 +42,10 @@ async function openAs(platform, name: string, box) {
     host: { ...host, platform },
   };
   const terminal = BUILT_IN_TERMINALS[name];
-  const launcher = planLauncher(job, { path: join(box.root, "bin", terminal.command), terminal });
+  const launcher = planDispatch(job, { path: join(box.root, "bin", terminal.command), terminal });
   folder.write("plan", plan);
   if (launcher.script) box.write(folder.startScript, launcher.script, 0o700);
-  await startLauncher(launcher, box.project, folder.launcherLog);
+  await startDetached(launcher, box.project, folder.launcherLog);
   assert.equal(answerOf(await box.summon(["wait", folder.id])), "PONG");
   return folder;
 }

@@ -1,9 +1,11 @@
 // Seeded kills at random moments. Every run must end in its own whole answer or a named failure.
 import assert from "node:assert/strict";
-import { join } from "node:path";
+import delay from "delay";
 import * as fc from "fast-check";
-import { attempt, namesIn } from "../../src/os/files.ts";
-import { sleep } from "../../src/os/sleep.ts";
+import { join } from "node:path";
+import { parseJson } from "../../src/base/json.ts";
+import { attempt } from "../../src/os/attempt.ts";
+import { namesIn } from "../../src/os/files.ts";
 import { answerOf, type Box } from "../support/box.ts";
 import { useDesktop } from "../support/desktop.ts";
 import { fakeTest } from "../support/fake.ts";
@@ -76,7 +78,7 @@ for (let first = 0; first < RUNS; first += KILLS_PER_TEST) {
     const tally: Record<string, number> = {};
     for (const [index, kill] of batch.entries()) {
       const { answer, mark, caller } = start(box, kill.mode, `run-${first + index}`);
-      await sleep(kill.afterMs);
+      await delay(kill.afterMs);
       if (kill.victim === "caller") attempt(() => Deno.kill(-caller.child.pid, kill.signal));
       const victim = (await box.processes()).find(({ description }) =>
         description.includes(mark) && VICTIMS[kill.victim]?.test(description) &&
@@ -85,7 +87,7 @@ for (let first = 0; first < RUNS; first += KILLS_PER_TEST) {
       if (victim) attempt(() => Deno.kill(victim.pid, kill.signal));
 
       const { stdout } = await caller.done;
-      const reports = [attempt(() => JSON.parse(stdout))];
+      const reports = [parseJson(stdout)];
       for (const { run } of (await box.summon(["status", "--json"])).json.runs) {
         reports.push((await box.summon(["wait", run, "--json"])).json);
       }

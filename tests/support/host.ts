@@ -1,9 +1,9 @@
-import { planLaunch } from "../../src/agents/plan.ts";
 import { loadProtocol } from "../../src/agents/registry.ts";
-import { loadConfig } from "../../src/config/layers.ts";
+import { type Host, pathsOf, type Platform } from "../../src/base/host.ts";
 import { mergeLayers } from "../../src/config/merge.ts";
-import { composeHandoff } from "../../src/handoff.ts";
-import { type Host, pathsOf, type Platform } from "../../src/host.ts";
+import { planLaunch } from "../../src/launch/plan.ts";
+import { composeHandoff } from "../../src/route/handoff.ts";
+import { currentConfig } from "../../src/service/settings.ts";
 
 /** A machine as data. Its files and programs are the keys of `files`. */
 export function describedHost(platform: Platform, env = {}, files: Record<string, string> = {}): Host {
@@ -18,11 +18,12 @@ export function describedHost(platform: Platform, env = {}, files: Record<string
     isProgram: (path) => path in files || path.includes("summon-stop-hook"),
     realPath: (path) => path in files ? path : undefined,
     peek: (path) => files[path],
+    isLocked: (path) => path in files,
   };
 }
 
 export function shippedConfig(overrides = {}) {
-  return mergeLayers(loadConfig(describedHost("linux")), overrides);
+  return mergeLayers(currentConfig(describedHost("linux")), overrides);
 }
 
 /** The plan of a shipped or configured executor on a described host. */
@@ -50,16 +51,16 @@ export async function planOn(host: Host, name: string, options) {
     settings: { task: {}, profile: {}, executor },
   };
   const run = (folder) => pathsOf(host).join(host.platform === "windows" ? "C:\\Temp\\run" : "/nowhere/run", folder);
-  const folders = { events: run("events"), scratch: run("scratch") };
+  const folder = { id: "run", path: run("."), events: run("events"), scratch: run("scratch") };
   const protocol = await loadProtocol(executor.protocol);
   return planLaunch({
     route,
     host,
     api,
-    defaults: config.defaults,
+    config,
     protocol,
     program,
-    folders,
+    folder,
     handoff: composeHandoff(route, request),
   });
 }

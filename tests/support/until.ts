@@ -1,8 +1,8 @@
-import { sleep } from "../../src/os/sleep.ts";
+import delay from "delay";
 
 /** Waits for a condition and returns its value. The limit only keeps a broken test from hanging. */
 export async function until<T>(what: string, condition: () => T | Promise<T>, limitMs = 90_000) {
-  for (const deadline = Date.now() + limitMs; Date.now() < deadline; await sleep(25)) {
+  for (const deadline = Date.now() + limitMs; Date.now() < deadline; await delay(25)) {
     const value = await condition();
     if (value) return value;
   }

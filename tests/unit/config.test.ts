@@ -1,28 +1,28 @@
 import assert from "node:assert/strict";
-import { join } from "node:path";
 import * as fc from "fast-check";
+import { join } from "node:path";
 import { SCHEMA_FILE, schemaText } from "../../scripts/schema.ts";
+import { parseConfigFile } from "../../src/config/check.ts";
 import { parseEnvFile } from "../../src/config/env-file.ts";
-import { parseLayer } from "../../src/config/layer.ts";
 import { mergeLayers } from "../../src/config/merge.ts";
 import { readSettingsFile } from "../../src/config/settings-file.ts";
 import { readSkill } from "../../src/discovery/skill-file.ts";
-import { currentHost } from "../../src/host.ts";
-import { decodeToken, encodeToken } from "../../src/resume-token.ts";
-import { resolveRoute } from "../../src/route.ts";
+import { currentHost } from "../../src/os/current-host.ts";
+import { resolveRoute } from "../../src/route/route.ts";
+import { decodeToken, encodeToken } from "../../src/route/token.ts";
 import { SEEDED, shippedConfig } from "../support/host.ts";
 import { pageText } from "../support/manual.ts";
 import { ENCODINGS } from "../support/texts.ts";
 
 Deno.test("the shipped configuration passes the schema, and the JSON Schema is current", () => {
-  assert.equal(parseLayer(pageText("config/config.json"), "shipped").version, 1);
+  assert.equal(parseConfigFile(pageText("config/config.json"), "shipped").version, 1);
   assert.equal(Deno.readTextFileSync(SCHEMA_FILE), schemaText());
 });
 
 const SAVED = {
   config: {
     text: '// mine\n{\n  "defaults": { "profile": "中文", /* here */ },\n}\n',
-    read: (path) => parseLayer(readSettingsFile(path, "bad_config"), path),
+    read: (path) => parseConfigFile(readSettingsFile(path, "bad_config"), path),
     expected: { defaults: { profile: "中文" } },
   },
   env: {

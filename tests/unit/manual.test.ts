@@ -3,19 +3,19 @@ import assert from "node:assert/strict";
 import { dirname, join } from "node:path";
 import { ROOT } from "../../scripts/build/programs.ts";
 import { PINS } from "../../scripts/tools/pinned.ts";
+import { EXIT_CODES } from "../../src/base/errors.ts";
+import { parseConfigFile } from "../../src/config/check.ts";
 import { parseEnvFile } from "../../src/config/env-file.ts";
-import { parseLayer } from "../../src/config/layer.ts";
 import { readSkill } from "../../src/discovery/skill-file.ts";
-import { EXIT_CODES } from "../../src/errors.ts";
 import { statOf } from "../../src/os/files.ts";
-import { executorOf } from "../../src/route.ts";
+import { executorOf } from "../../src/route/route.ts";
 import { BUILT_IN_TERMINALS } from "../../src/terminals/table.ts";
 import { shippedConfig } from "../support/host.ts";
 import { codeBlocks, PAGES, pageText } from "../support/manual.ts";
 
 Deno.test("every configuration and env example of the manual loads", () => {
   const examples = PAGES.flatMap((page) =>
-    codeBlocks(page, "jsonc").map((text) => shippedConfig(parseLayer(text, page)))
+    codeBlocks(page, "jsonc").map((text) => shippedConfig(parseConfigFile(text, page)))
   );
   assert(examples.length >= 7);
   for (const config of examples) {

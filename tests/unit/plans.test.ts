@@ -1,4 +1,4 @@
-// Launch plans are data, so every platform's are tested here.
+// PlanContext plans are data, so every platform's are tested here.
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { findProgram, startWords } from "../../src/discovery/programs.ts";
@@ -112,7 +112,7 @@ Deno.test("Windows: Claude's interface takes the request in argv, with its own s
     skill: "D:\\My Skills\\a\\SKILL.md",
   });
   assert.deepEqual([plan.stdin, plan.argv.at(-2)], [undefined, "--"]);
-  assert.deepEqual([plan.preparation.file, plan.preparation.trust], [
+  assert.deepEqual([plan.memo.change.file, plan.memo.change.trust], [
     "C:\\Users\\Some One\\.claude.json",
     "C:/work/site",
   ]);

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { chooseSkill, findSkills } from "../../src/discovery/skills.ts";
-import { currentHost } from "../../src/host.ts";
+import { currentHost } from "../../src/os/current-host.ts";
 import { boxTest } from "../support/box.ts";
 import { shippedConfig } from "../support/host.ts";
 

@@ -1,9 +1,9 @@
+import { posixCommand, powershellCommand, windowsCommandLine } from "../../src/os/quoting.ts";
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { hookCommand } from "../../src/agents/hooks.ts";
+import { hookCommand } from "../../src/agents/common/hooks.ts";
 import { chooseTerminal } from "../../src/discovery/terminals.ts";
-import { posixCommand, powershellCommand, windowsCommandLine } from "../../src/os/quoting.ts";
-import { planLauncher } from "../../src/run/handover.ts";
+import { planDispatch } from "../../src/runs/dispatch.ts";
 import { BUILT_IN_TERMINALS } from "../../src/terminals/table.ts";
 import { describedHost, SEEDED, shippedConfig } from "../support/host.ts";
 
@@ -59,7 +59,7 @@ function launcherOf(name: string | undefined, platform, program: string, folder:
     script: "/run/start.command",
     host: describedHost(platform),
   };
-  return planLauncher(job, terminal && { path: terminal.command, terminal });
+  return planDispatch(job, terminal && { path: terminal.command, terminal });
 }
 
 for (
@@ -133,7 +133,7 @@ Deno.test(
   async () => {
     await fc.assert(
       fc.property(fc.array(WORDS, { minLength: 1, maxLength: 3 }), (words) => {
-        const hook = hookCommand({ hook: words, host: describedHost("linux") });
+        const hook = hookCommand({ hook: () => words, host: describedHost("linux") });
         assert.deepEqual([shellWords(posixCommand(words)), shellWords(hook)], [words, words]);
         assert.doesNotMatch(hook, /\$[\w{]/);
       }),

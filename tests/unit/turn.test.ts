@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { loadProtocol } from "../../src/agents/registry.ts";
-import { Turn } from "../../src/turn.ts";
+import { Turn } from "../../src/turn/turn.ts";
 import { SEEDED } from "../support/host.ts";
 
 /** The answer of a turn with these messages, and a tool call between each two. */
@@ -71,15 +71,15 @@ const STREAMS = {
 
 for (const [name, streamOf] of Object.entries(STREAMS)) {
   Deno.test(`${name}: any way of splitting the output into chunks gives the same answer`, async () => {
-    const protocol = await loadProtocol(name);
+    const readers = await (await loadProtocol(name)).readers();
     const answers = fc.string({ unit: "binary" }).map((text) => `>${text}`);
     await fc.assert(
       fc.property(answers, fc.array(fc.nat(400)), fc.boolean(), (text, cuts, windowsLines) => {
         const json = name !== "generic";
         const stream = json && windowsLines
-          ? `a banner\n${streamOf(text)}`.replaceAll("\n", "\r\n").trimEnd()
+          ? `a banner\n{"type":"new.kind","text":7}\n${streamOf(text)}`.replaceAll("\n", "\r\n").trimEnd()
           : streamOf(text);
-        const reader = protocol.readOutput({ since: 0, closeStdin: () => false });
+        const reader = readers.readOutput({ memo: { home: "", usageFile: "" }, since: 0, closeStdin: () => false });
         const ends = [...cuts.sort((a, b) => a - b), stream.length + 400];
         const turn = new Turn();
         const events = [

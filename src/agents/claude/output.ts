@@ -1,9 +1,11 @@
 import { join } from "node:path";
-import type { TurnEvent } from "../../turn.ts";
-import { jsonLinesReader } from "../json-lines.ts";
-import { MessageRows } from "../messages.ts";
-import type { Foreign, Reader, ReaderContext } from "../protocol.ts";
-import { followInProjects } from "../transcript.ts";
+import { valueAt } from "../../base/json.ts";
+import type { OutputContext, OutputReader } from "../../launch/readers.ts";
+import type { FailureEvent, TurnEvent } from "../../turn/events.ts";
+import { jsonLinesReader } from "../common/json-lines.ts";
+import { followInProjects } from "../common/transcript.ts";
+import { type ClaudeRow, claudeRow, ClaudeRows } from "./events.ts";
+import type { ClaudeMemo } from "./protocol.ts";
 import { isRejectedKey, rejectedKey, retryEvent } from "./retries.ts";
 
 /** Ends the turn as Esc would, so that Claude exits by itself, with its own code and output. */
@@ -13,21 +15,21 @@ const SILENCE_MS = 10_000;
 const AUTO_MODE_HINT = 'this API cannot check auto mode: give the profile "permissions": "edit"';
 
 /** Reads `claude -p`. Stdin is held open until the API has accepted the key, so that a rejected one can be interrupted. */
-export function readStream({ home = "", since, closeStdin }: ReaderContext): Reader {
-  const rows = new MessageRows();
+export function readOutput({ memo, since, closeStdin }: OutputContext<ClaudeMemo>): OutputReader {
+  const rows = new ClaudeRows();
   let started = false;
   let rejectedSession: string | undefined;
 
-  const rejection = (): Extract<TurnEvent, { type: "failure" }> => {
+  const rejection = (): FailureEvent => {
     // Only the transcript has the API's own words.
     let reason = "401";
-    for (const row of followInProjects(join(home, "projects"), `${rejectedSession}.jsonl`).newRows()) {
-      if (row.subtype === "api_error") reason = row.error?.formatted ?? reason;
+    for (const row of followInProjects(join(memo.home, "projects"), `${rejectedSession}.jsonl`).newRows(claudeRow)) {
+      if (row.subtype === "api_error") reason = String(valueAt(row.error, "formatted") ?? reason);
     }
     return rejectedKey(reason);
   };
 
-  const readRow = (row: Foreign): TurnEvent[] => {
+  const readRow = (row: ClaudeRow): TurnEvent[] => {
     started = true;
     if (row.type === "assistant" || row.type === "result") closeStdin();
     if (row.subtype !== "api_retry") {
@@ -44,7 +46,9 @@ export function readStream({ home = "", since, closeStdin }: ReaderContext): Rea
   };
 
   return {
-    ...jsonLinesReader(readRow, () => rejectedSession ? [rejection()] : []),
+    // Claude retries a rejected key only when that key is its own to refresh.
+    holdsStdin: memo.ownLogin,
+    ...jsonLinesReader(claudeRow, readRow, () => rejectedSession ? [rejection()] : []),
     poll() {
       if (!started && Date.now() - since > SILENCE_MS) closeStdin();
       return [];

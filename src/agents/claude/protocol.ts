@@ -1,12 +1,11 @@
+import { type Host, pathsOf } from "../../base/host.ts";
+import { objectAt } from "../../base/json.ts";
 import { salvageJsonc } from "../../config/jsonc.ts";
-import { homeOf, type Host, pathsOf } from "../../host.ts";
+import type { Contribution, PlanContext, Protocol } from "../../launch/protocol.ts";
 import { windowsCommandLine } from "../../os/quoting.ts";
-import { HOOK_TIMEOUT_SECONDS, hookSettings } from "../hooks.ts";
-import type { Additions, Foreign, Launch, Protocol } from "../protocol.ts";
-import { mayGrantTrust, projectFiles, redirectError, redirectingNames } from "../trust.ts";
-import { readStream } from "./output.ts";
-import { isTrustedByUser, prepareState, type StateChange, stateFile, trustKey } from "./state.ts";
-import { watchInterface } from "./watcher.ts";
+import { HOOK_TIMEOUT_SECONDS, hookSettings } from "../common/hooks.ts";
+import { mayGrantTrust, projectFiles, redirectError, redirectingNames } from "../common/trust.ts";
+import { claudeHome, isTrustedByUser, prepareState, type StateChange, stateFile, trustKey } from "./state.ts";
 
 const HOOK_EVENTS = ["SessionStart", "Stop", "StopFailure", "PermissionRequest", "Notification"];
 const API_VARIABLE =
@@ -14,26 +13,30 @@ const API_VARIABLE =
 /** Leaves room for the other arguments on a Windows command line. */
 const MAX_WINDOWS_PROMPT = 24_000;
 
+export interface ClaudeMemo {
+  home: string;
+  ownLogin: boolean;
+  /** For the interface: its debug log, and what must be set before it starts. */
+  logFile?: string;
+  change?: StateChange;
+}
+
+type Input = Omit<Contribution<ClaudeMemo>, "memo">;
+
 /** Claude Code. */
-export const protocol: Protocol = {
+export const protocol: Protocol<ClaudeMemo> = {
+  hasInterface: true,
   plan(launch) {
-    const { route, api, host, env, interactive, scratch } = launch;
-    const { dirname, join } = pathsOf(host);
-    const home = env.CLAUDE_CONFIG_DIR || join(homeOf(host), ".claude");
+    const { route, api, host, interactive, scratch } = launch;
+    const home = claudeHome(launch);
     const file = stateFile(launch, home);
     refuseRedirect(launch, file);
-    const input: Additions = !interactive
-      ? streamInput(launch)
-      : host.platform === "windows"
-      ? windowsInput(launch)
-      : {};
+    const input = !interactive ? streamInput(launch) : host.platform === "windows" ? windowsInput(launch) : {};
     const readable = [route.skill.value?.path, input.promptFile].filter((path) => path !== undefined);
-    const [command, ...args] = launch.hook;
     const settings = {
       // --add-dir would open a dialog, and allow writing too.
-      permissions: { allow: readable.map((path) => readRule(dirname(path), host)) },
-      ...interactive &&
-        { disableAllHooks: false, hooks: hookSettings(HOOK_EVENTS, { command, args, timeout: HOOK_TIMEOUT_SECONDS }) },
+      permissions: { allow: readable.map((path) => readRule(pathsOf(host).dirname(path), host)) },
+      ...interactive && { disableAllHooks: false, hooks: hooksFor(launch) },
     };
     const change: StateChange = {
       file,
@@ -49,31 +52,31 @@ export const protocol: Protocol = {
       files: { ...logFile && { [scratch("log")]: null }, ...input.files },
       // With this, no settings file can change the URL, the key or the model.
       env: api.file ? { CLAUDE_CODE_PROVIDER_MANAGED_BY_HOST: "1" } : undefined,
-      usesHook: interactive,
-      preparation: interactive ? change : undefined,
-      logFile,
-      reading: { home, file: logFile },
+      memo: { home, ownLogin: !api.file, logFile, change: interactive ? change : undefined },
     };
   },
-  prepare: (change) => prepareState(change as StateChange),
-  readOutput: readStream,
-  watchInterface,
+  prepare: async ({ change }) => change ? await prepareState(change) : [],
+  readers: () => import("./readers.ts"),
 };
 
+function hooksFor({ hook }: PlanContext): object {
+  const [command, ...args] = hook();
+  return hookSettings(HOOK_EVENTS, { command, args, timeout: HOOK_TIMEOUT_SECONDS });
+}
+
 /** `client_composed` stops Claude from running a /command or attaching an @file that the text mentions. */
-function streamInput({ handoff: content, api }: Launch): Additions {
+function streamInput({ handoff: content }: PlanContext): Input {
   const line = { type: "user", message: { role: "user", content }, client_composed: true };
-  // Claude retries a rejected key only when that key is its own to refresh.
-  return { prompt: `${JSON.stringify(line)}\n`, holdsStdin: !api.file };
+  return { prompt: `${JSON.stringify(line)}\n` };
 }
 
 /** On Windows the interface cannot take piped stdin. */
-function windowsInput({ handoff, scratch }: Launch): Additions {
-  const mode: Additions["mode"] = { prompt: "argument", prompt_args: ["--", "{prompt}"] };
-  if (windowsCommandLine([handoff]).length <= MAX_WINDOWS_PROMPT) return { mode };
+function windowsInput({ handoff = "", scratch }: PlanContext): Input {
+  const overrides: Input["overrides"] = { prompt: "argument", prompt_args: ["--", "{prompt}"] };
+  if (windowsCommandLine([handoff]).length <= MAX_WINDOWS_PROMPT) return { overrides };
   const file = scratch("request.txt");
   return {
-    mode,
+    overrides,
     promptFile: file,
     files: { [file]: handoff },
     prompt: `Your request is too long for a command line. Read all of this file and do what it says: ${file}`,
@@ -90,12 +93,12 @@ function readRule(folder: string, host: Host): string {
 }
 
 /** `claude -p` applies a project's settings without asking, and Summon itself answers the interface's trust dialog. */
-function refuseRedirect(launch: Launch, stateFile: string): void {
+function refuseRedirect(launch: PlanContext, stateFile: string): void {
   for (const { file, text } of projectFiles(launch, [".claude/settings.json", ".claude/settings.local.json"])) {
-    const settings: Foreign = salvageJsonc(text);
+    const settings = objectAt(salvageJsonc(text));
     const [setting] = launch.api.file
-      ? redirectingNames(settings?.env)
-      : [...redirectingNames(settings?.env, API_VARIABLE), ...settings?.apiKeyHelper ? ["apiKeyHelper"] : []];
+      ? redirectingNames(settings.env)
+      : [...redirectingNames(settings.env, API_VARIABLE), ...settings.apiKeyHelper ? ["apiKeyHelper"] : []];
     if (!setting || isTrustedByUser(launch, stateFile, pathsOf(launch.host).join(file, "..", ".."))) continue;
     throw redirectError(
       file,

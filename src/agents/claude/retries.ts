@@ -1,17 +1,18 @@
-import type { TurnEvent } from "../../turn.ts";
-import { parseRow } from "../json-lines.ts";
+import { valueAt } from "../../base/json.ts";
+import type { FailureEvent, TurnEvent } from "../../turn/events.ts";
+import { parseRow } from "../common/json-lines.ts";
 
-export function rejectedKey(reason: string): Extract<TurnEvent, { type: "failure" }> {
+export function rejectedKey(reason: string): FailureEvent {
   const hint = "check the profile's key, or log in again with `claude`";
   return { type: "failure", message: `the API rejected the key: ${reason}`, hint };
 }
 
 /** Claude retries a 401 for three minutes. Its first retry can refresh an expired login; later ones change nothing. */
-export function isRejectedKey(status: unknown, attempt: number): boolean {
+export function isRejectedKey(status?: number, attempt = 0): boolean {
   return status === 401 && attempt >= 2;
 }
 
-export function retryEvent(reason: string, attempt: number, attempts: number): TurnEvent {
+export function retryEvent(reason: string, attempt?: number, attempts?: number): TurnEvent {
   return { type: "retry", detail: `${reason} (attempt ${attempt} of ${attempts})` };
 }
 
@@ -20,7 +21,8 @@ export function readLogLine(line: string): TurnEvent[] {
   const [, attempt, attempts, status, said] =
     /^\S+ \[ERROR\] API error \(attempt (\d+)\/(\d+)\): (\d{3})?(.*)/.exec(line) ?? [];
   if (!attempt) return [];
-  const words = parseRow(said.slice(said.indexOf("{")))?.error?.message ?? said.replace(/^(\s|undefined|\d{3})+/, "");
+  const words = valueAt(parseRow(said.slice(said.indexOf("{"))), "error", "message") ??
+    said.replace(/^(\s|undefined|\d{3})+/, "");
   const reason = [status, words].filter(Boolean).join(" ").slice(0, 300);
   if (isRejectedKey(Number(status), Number(attempt))) return [rejectedKey(reason)];
   // Other client errors are final, and StopFailure reports them.

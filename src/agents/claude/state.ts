@@ -1,11 +1,8 @@
-import { dirname } from "node:path";
-import { reasonOf, RERUN_WITH_APPROVAL, SummonError } from "../../errors.ts";
-import { ancestorsOf, homeOf, type Host, pathsOf } from "../../host.ts";
-import { attempt, statOf, writeAtomically } from "../../os/files.ts";
-import { withLockFolder } from "../../os/lock.ts";
-import { readText } from "../../os/text.ts";
-import type { Foreign, Launch } from "../protocol.ts";
-import { trustNote } from "../trust.ts";
+import { ancestorsOf, homeOf, type Host, pathsOf } from "../../base/host.ts";
+import { isObject, objectAt, parseJson, valueAt } from "../../base/json.ts";
+import type { PlanContext } from "../../launch/protocol.ts";
+import { editAgentFile } from "../common/agent-file.ts";
+import { trustNote } from "../common/trust.ts";
 
 /** What must be set in Claude's state file for its interface to start without a first-run screen. */
 export interface StateChange {
@@ -16,7 +13,15 @@ export interface StateChange {
   keyEnding?: string;
 }
 
-export function stateFile({ host, env }: Launch, home: string): string {
+type Machine = Pick<PlanContext, "host" | "env">;
+
+const REPAIR = "start `claude` once to repair it";
+
+export function claudeHome({ host, env }: Machine): string {
+  return env.CLAUDE_CONFIG_DIR || pathsOf(host).join(homeOf(host), ".claude");
+}
+
+export function stateFile({ host, env }: Machine, home = claudeHome({ host, env })): string {
   const { join } = pathsOf(host);
   const legacy = join(home, ".config.json");
   return host.peek(legacy) === undefined ? join(env.CLAUDE_CONFIG_DIR || homeOf(host), ".claude.json") : legacy;
@@ -28,68 +33,50 @@ export function trustKey(folder: string, { platform }: Host): string {
 }
 
 /** Whether the user, and not Summon, answered the trust dialog for this folder. A parent's trust ends at a repository. */
-export function isTrustedByUser({ host }: Launch, file: string, folder: string): boolean {
-  const projects: Foreign = attempt(() => JSON.parse(host.peek(file) ?? "").projects);
+export function isTrustedByUser({ host }: PlanContext, file: string, folder: string): boolean {
+  const state = parseJson(host.peek(file));
   for (const path of ancestorsOf(host, folder)) {
-    const project = projects?.[trustKey(path, host)];
-    if (project?.hasTrustDialogAccepted) return !project.trustedBySummon;
+    const project = objectAt(state, "projects", trustKey(path, host));
+    if (project.hasTrustDialogAccepted) return !project.trustedBySummon;
     if (host.realPath(pathsOf(host).join(path, ".git"))) break;
   }
   return false;
 }
 
 /**
- * Sets the needed keys under Claude's own lock, and says what was granted.
+ * Sets the needed keys, and says what was granted.
  * @throws {SummonError} when the file cannot be read or written; it is then left as it was.
  */
 export async function prepareState({ file, trust, keyEnding }: StateChange): Promise<string[]> {
-  const lacksTrust = (state: Foreign): boolean =>
-    trust !== undefined && !state.projects?.[trust]?.hasTrustDialogAccepted;
-  const lacksKey = (state: Foreign): boolean =>
-    keyEnding !== undefined && !state.customApiKeyResponses?.approved?.includes(keyEnding);
-  const current = readState(file);
-  if (current.hasCompletedOnboarding && current.hasSeenAutoDefaultNudge && !lacksTrust(current) && !lacksKey(current)) {
-    return [];
-  }
-  try {
-    if (!statOf(dirname(file))) Deno.mkdirSync(dirname(file), { recursive: true });
-    return await withLockFolder(`${file}.lock`, () => {
-      const state = readState(file);
-      const grants = trust !== undefined && lacksTrust(state);
-      // The nudge is a dialog that covers the input box and, on Enter, changes the user's default permission mode.
-      Object.assign(state, { hasCompletedOnboarding: true, hasSeenAutoDefaultNudge: true });
-      if (grants) {
-        const project = { ...state.projects?.[trust], hasTrustDialogAccepted: true, trustedBySummon: true };
-        state.projects = { ...state.projects, [trust]: project };
-      }
-      if (lacksKey(state)) {
-        const { approved = [], rejected = [] } = state.customApiKeyResponses ?? {};
-        state.customApiKeyResponses = {
-          approved: [...approved, keyEnding],
-          rejected: rejected.filter((end: string) => end !== keyEnding),
-        };
-      }
-      writeAtomically(file, JSON.stringify(state, null, 2));
-      return grants ? [trustNote("Claude Code", trust)] : [];
-    });
-  } catch (error) {
-    if (error instanceof SummonError) throw error;
-    throw new SummonError("agent_state", `cannot update ${file}: ${reasonOf(error)}`, RERUN_WITH_APPROVAL);
-  }
+  let notes: string[] = [];
+  await editAgentFile(file, REPAIR, (text) => {
+    const state = parseState(text);
+    const before = JSON.stringify(state);
+    // The nudge is a dialog that covers the input box and, on Enter, changes the user's default permission mode.
+    Object.assign(state, { hasCompletedOnboarding: true, hasSeenAutoDefaultNudge: true });
+    notes = [];
+    if (trust && !valueAt(state, "projects", trust, "hasTrustDialogAccepted")) {
+      const project = { ...objectAt(state, "projects", trust), hasTrustDialogAccepted: true, trustedBySummon: true };
+      state.projects = { ...objectAt(state, "projects"), [trust]: project };
+      notes = [trustNote("Claude Code", trust)];
+    }
+    const [approved, rejected] = ["approved", "rejected"].map((key) =>
+      [valueAt(state, "customApiKeyResponses", key) ?? []].flat()
+    );
+    if (keyEnding && !approved.includes(keyEnding)) {
+      state.customApiKeyResponses = {
+        approved: [...approved, keyEnding],
+        rejected: rejected.filter((end) => end !== keyEnding),
+      };
+    }
+    return JSON.stringify(state) === before ? text : JSON.stringify(state, null, 2);
+  });
+  return notes;
 }
 
-function readState(file: string): Foreign {
-  try {
-    const state = JSON.parse(readText(file, Infinity) ?? "{}");
-    if (state?.constructor !== Object) throw new Error("not an object");
-    return state;
-  } catch (error) {
-    // The parser's own message would quote the file, which can hold keys.
-    const reason = error instanceof SyntaxError ? "it is not valid JSON" : reasonOf(error);
-    throw new SummonError(
-      "agent_state",
-      `cannot read ${file}: ${reason}`,
-      "start `claude` once to repair it; Summon left it as it was",
-    );
-  }
+function parseState(text = "{}"): Record<string, unknown> {
+  const state = parseJson(text);
+  // The parser's own message would quote the file, which can hold keys.
+  if (!isObject(state)) throw new Error("it is not valid JSON");
+  return state;
 }

@@ -1,18 +1,21 @@
 import { join } from "node:path";
+import { parseJson } from "../../base/json.ts";
+import type { WatchContext, Watcher } from "../../launch/readers.ts";
+import { attempt } from "../../os/attempt.ts";
 import { namesIn } from "../../os/files.ts";
 import { peekText } from "../../os/text.ts";
-import type { TurnEvent } from "../../turn.ts";
-import { failureEvent, listOf, sessionEvent, textOf } from "../foreign.ts";
-import { parseRow } from "../json-lines.ts";
-import { MessageRows, messageUsage } from "../messages.ts";
-import type { Foreign, Reader, ReaderContext } from "../protocol.ts";
-import { isSince, Transcript } from "../transcript.ts";
+import { failureEvent, sessionEvent, type TurnEvent } from "../../turn/events.ts";
+import type { EventOf } from "../common/fields.ts";
+import { messageUsage } from "../common/messages.ts";
+import { isSince, Transcript } from "../common/transcript.ts";
+import { claudeHook, type ClaudeRow, claudeRow, ClaudeRows, claudeStatus } from "./events.ts";
+import type { ClaudeMemo } from "./protocol.ts";
 import { readLogLine } from "./retries.ts";
 
 const DIALOG_NOTIFICATIONS = ["agent_needs_input", "elicitation_dialog"];
 const STATUS_INTERVAL_MS = 2000;
 
-export function watchInterface(context: ReaderContext): Reader {
+export function watchInterface(context: WatchContext<ClaudeMemo>): Watcher {
   return new ClaudeWatcher(context);
 }
 
@@ -20,24 +23,32 @@ export function watchInterface(context: ReaderContext): Reader {
  * Stop can fire before the transcript is flushed, while a subagent still works, or just before one of the user's own
  * hooks makes Claude go on. So the turn ends when the transcript records the last Stop and nothing objected to it.
  */
-class ClaudeWatcher implements Reader {
-  #rows = new MessageRows();
+class ClaudeWatcher implements Watcher {
+  #rows = new ClaudeRows();
   #transcript?: Transcript;
   #session?: string;
   #countedMessage?: string;
   #stops = 0;
   #recordedStops = 0;
+  #endedStops = 0;
   #blocked = false;
   #subagentsRunning = false;
   #statusReadAt = Date.now();
   #wasIdle = false;
   #log: Transcript;
 
-  constructor(private context: ReaderContext) {
-    this.#log = new Transcript(context.file!);
+  constructor(private context: WatchContext<ClaudeMemo>) {
+    this.#log = new Transcript(context.memo.logFile!);
   }
 
-  hook(payload: Foreign): TurnEvent[] {
+  /** The log would go on to note the user's own turns. */
+  tidy(): void {
+    if (Deno.build.os !== "windows") attempt(() => Deno.symlinkSync("/dev/null", this.#log.path));
+  }
+
+  hook(value: unknown): TurnEvent[] {
+    const payload = claudeHook(value);
+    if (!payload) return [];
     // /clear starts a new session in the same window.
     if (payload.transcript_path && payload.transcript_path !== this.#transcript?.path && !payload.agent_id) {
       this.#transcript = new Transcript(payload.transcript_path);
@@ -48,7 +59,7 @@ class ClaudeWatcher implements Reader {
         return [...sessionEvent(payload.session_id), { type: "working" }];
       case "Stop":
         this.#stops++;
-        this.#subagentsRunning = listOf(payload.background_tasks).some((task) =>
+        this.#subagentsRunning = payload.background_tasks.some((task) =>
           task.type === "subagent" && task.status === "running"
         );
         return [
@@ -60,39 +71,40 @@ class ClaudeWatcher implements Reader {
         return [{ type: "needs-user", detail: `a dialog about ${payload.tool_name}` }];
       default:
         return DIALOG_NOTIFICATIONS.includes(payload.notification_type)
-          ? [{ type: "needs-user", detail: textOf(payload.message) }]
+          ? [{ type: "needs-user", detail: payload.message }]
           : [];
     }
   }
 
   *poll(): Generator<TurnEvent> {
-    for (const row of this.#transcript?.newRows() ?? []) {
+    for (const row of this.#transcript?.newRows(claudeRow) ?? []) {
       if (!row.isSidechain && isSince(row.timestamp, this.context.since)) yield* this.#read(row);
     }
     for (const line of this.#log.newLines()) yield* readLogLine(line);
     if (this.#subagentsRunning) return;
-    if (this.#stops > 0 && this.#stops === this.#recordedStops && !this.#blocked) yield { type: "end" };
-    else if (this.#staysIdle()) {
+    if (this.#stops > this.#endedStops && this.#stops === this.#recordedStops && !this.#blocked) {
+      this.#endedStops = this.#stops;
+      yield { type: "end" };
+    } else if (this.#staysIdle()) {
       yield { type: "needs-user", detail: "Claude Code is idle and has not finished the turn" };
     }
   }
 
-  *#read(row: Foreign): Generator<TurnEvent> {
+  *#read(row: ClaudeRow): Generator<TurnEvent> {
     if (row.type === "user") yield* this.#readUser(row);
     yield* this.#rows.read(row);
-    if (row.type === "assistant" && row.message?.id !== this.#countedMessage) {
-      this.#countedMessage = row.message?.id;
-      yield* messageUsage(row.message?.usage);
+    if (row.type === "assistant" && row.message.id !== this.#countedMessage) {
+      this.#countedMessage = row.message.id;
+      yield* messageUsage(row.message.usage);
     }
     if (row.toolDenialKind) yield { type: "denied", tool: this.#rows.lastTool };
-    if (row.attachment?.type === "prompt_as_file") {
+    if (row.attachment.type === "prompt_as_file") {
       const hint = "put long material in a file and name it in the request";
       yield { type: "failure", message: "Claude Code found the request too long, and sent only its two ends", hint };
     } else if (row.subtype === "stop_hook_summary") {
       this.#recordedStops++;
       // A hook that merely failed is listed among the errors too, and does not block.
-      this.#blocked = (row.hookErrors?.length ?? 0) > (row.failedHookErrorIndexes?.length ?? 0) ||
-        row.hookAdditionalContext?.length > 0;
+      this.#blocked = row.hookErrors.length > row.failedHookErrorIndexes.length || row.hookAdditionalContext.length > 0;
       if (this.#blocked) yield { type: "resumes" };
     } else if (row.subtype === "turn_duration" && !this.#subagentsRunning) {
       this.#blocked = false;
@@ -100,23 +112,28 @@ class ClaudeWatcher implements Reader {
     }
   }
 
-  *#readUser({ origin, message }: Foreign): Generator<TurnEvent> {
-    if (textOf(message?.content?.[0]?.text).startsWith("[Request interrupted by user")) {
+  *#readUser({ origin, message }: ClaudeRow): Generator<TurnEvent> {
+    const text = message.content[0]?.text ?? "";
+    if (text.startsWith("[Request interrupted by user")) {
       yield failureEvent("the turn was interrupted in the window, or a tool was refused there");
     }
-    if (origin?.kind === "human") yield { type: "restart" };
+    if (origin.kind === "human") yield { type: "prompt", text };
   }
 
   /** Esc before any output leaves no hook call and no row. Only Claude's status file shows it. */
   #staysIdle(): boolean {
     if (!this.#session || Date.now() - this.#statusReadAt < STATUS_INTERVAL_MS) return false;
     this.#statusReadAt = Date.now();
-    const folder = join(this.context.home ?? "", "sessions");
-    const idle = namesIn(folder).map((name) => parseRow(peekText(join(folder, name)) ?? "")).some((status) =>
-      status?.sessionId === this.#session && status.startedAt >= this.context.since && status.status === "idle"
-    );
+    const idle = this.#status()?.status === "idle";
     const stays = idle && this.#wasIdle;
     this.#wasIdle = idle;
     return stays;
+  }
+
+  #status(): EventOf<typeof claudeStatus> | undefined {
+    const folder = join(this.context.memo.home, "sessions");
+    return namesIn(folder).map((name) => claudeStatus(parseJson(peekText(join(folder, name))))).find((status) =>
+      status && status.sessionId === this.#session && status.startedAt >= this.context.since
+    );
   }
 }

@@ -1,14 +1,13 @@
 import { createHash } from "node:crypto";
-import { homeOf, pathsOf, SKILL_NAME } from "../../host.ts";
-import { HOOK_TIMEOUT_SECONDS, hookCommand } from "../hooks.ts";
-import type { Launch, Protocol } from "../protocol.ts";
-import { readEvents } from "./output.ts";
-import { watchInterface } from "./watcher.ts";
+import { homeOf, pathsOf, SKILL_NAME } from "../../base/host.ts";
+import type { PlanContext, Protocol } from "../../launch/protocol.ts";
+import { HOOK_TIMEOUT_SECONDS, hookCommand } from "../common/hooks.ts";
 
 const HOOK_EVENTS = { SessionStart: "session_start", PermissionRequest: "permission_request", Stop: "stop" };
 
 /** Codex. It ignores a project's provider settings by itself, trusted or not. */
 export const protocol: Protocol = {
+  hasInterface: true,
   plan(launch) {
     const { route, api, defaults, interactive } = launch;
     const settings = {
@@ -21,19 +20,18 @@ export const protocol: Protocol = {
     const forks = isOpenElsewhere(launch);
     return {
       args: Object.entries(settings).flatMap(([key, value]) => ["-c", `${key}=${toml(value)}`]),
-      resumeArgs: forks ? ["fork", "{session}"] : undefined,
+      overrides: forks ? { resume_args: ["fork", "{session}"] } : undefined,
       notes: forks
         ? ["Codex may have this conversation open in a window, so it continues in a copy with a new token"]
         : [],
-      usesHook: interactive,
+      memo: null,
     };
   },
-  readOutput: readEvents,
-  watchInterface,
+  readers: () => import("./readers.ts"),
 };
 
 /** The built-in provider ignores OPENAI_API_KEY and shows a login screen. */
-function providerSettings({ api }: Launch): object {
+function providerSettings({ api }: PlanContext): object {
   const base_url = api.variables.OPENAI_BASE_URL || "https://api.openai.com/v1";
   return {
     model_provider: "summon",
@@ -53,7 +51,7 @@ function hookSettings(command: string): object {
 }
 
 /** A thread has one writer, and the window of an earlier run may still be it. Its lock file outlasts a closed window. */
-function isOpenElsewhere({ route, host, env }: Launch): boolean {
+function isOpenElsewhere({ route, host, env }: PlanContext): boolean {
   if (!route.resume) return false;
   const { join } = pathsOf(host);
   const home = env.CODEX_HOME || join(homeOf(host), ".codex");

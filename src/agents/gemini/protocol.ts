@@ -1,11 +1,11 @@
+import { SummonError } from "../../base/errors.ts";
+import { type Env, homeOf, pathsOf } from "../../base/host.ts";
+import { valueAt } from "../../base/json.ts";
 import { salvageEnvFile } from "../../config/env-file.ts";
 import { salvageJsonc } from "../../config/jsonc.ts";
-import { SummonError } from "../../errors.ts";
-import { type Env, homeOf, pathsOf } from "../../host.ts";
-import type { Additions, Foreign, Launch, Protocol } from "../protocol.ts";
-import { isListedAsTrusted, projectFiles, redirectingNames } from "../trust.ts";
-import { readEvents } from "./output.ts";
-import { watchInterface } from "./watcher.ts";
+import type { AgentCommand } from "../../launch/command.ts";
+import type { PlanContext, Protocol } from "../../launch/protocol.ts";
+import { isListedAsTrusted, projectFiles, redirectingNames } from "../common/trust.ts";
 
 const API_VARIABLES = [
   "GOOGLE_GEMINI_BASE_URL",
@@ -25,8 +25,14 @@ decision = "deny"
 priority = 999
 `;
 
+export interface GeminiMemo {
+  home: string;
+  session: string;
+}
+
 /** Gemini CLI. It takes no hook for one launch, so its transcript is followed. */
-export const protocol: Protocol = {
+export const protocol: Protocol<GeminiMemo> = {
+  hasInterface: true,
   plan(launch) {
     const { route, host, env, defaults, interactive, scratch } = launch;
     if (route.skill.value) checkSkillPath(route.skill.value.path);
@@ -40,7 +46,7 @@ export const protocol: Protocol = {
     const added = {
       args: [...defaults.trust === "grant" ? ["--skip-trust"] : [], ...route.resume ? [] : [`--session-id=${session}`]],
       env: { ...blanks, ...authOverride(launch, home), TMPDIR: temp, TEMP: temp, TMP: temp } as Env,
-      files: { [temp]: null } as Required<Additions>["files"],
+      files: { [temp]: null } as AgentCommand["files"],
     };
     if (route.permissions.value === "read-only") {
       added.files[scratch("read-only.toml")] = READ_ONLY_POLICY;
@@ -55,12 +61,11 @@ export const protocol: Protocol = {
       added.env.GEMINI_CLI_TRUSTED_FOLDERS_PATH = scratch("trustedFolders.json");
       added.files[scratch("trustedFolders.json")] = JSON.stringify(trusted);
     }
-    return { ...added, notes, reading: { home, session } };
+    return { ...added, notes, memo: { home, session } };
   },
-  readOutput: readEvents,
   interfaceObstacle: ({ resume }) =>
     resume && "Gemini's interface sends a follow-up before it has loaded the conversation",
-  watchInterface,
+  readers: () => import("./readers.ts"),
 };
 
 /** Gemini splits an included folder's path at a comma, and its tools refuse a path with a double quote. */
@@ -74,14 +79,14 @@ function checkSkillPath(path: string): void {
 }
 
 /** Without this, a saved login beats the profile's key, and with no saved choice a picker blocks the start. */
-function authOverride({ api, env, host }: Launch, home: string): Env {
-  const settings: Foreign = salvageJsonc(host.peek(pathsOf(host).join(home, "settings.json")));
-  const usesKey = api.file || (env.GEMINI_API_KEY && !settings?.security?.auth?.selectedType);
+function authOverride({ api, env, host }: PlanContext, home: string): Env {
+  const settings = salvageJsonc(host.peek(pathsOf(host).join(home, "settings.json")));
+  const usesKey = api.file || (env.GEMINI_API_KEY && !valueAt(settings, "security", "auth", "selectedType"));
   return usesKey ? { GEMINI_CLI_AUTH_OVERRIDE: "gemini-api-key" } : {};
 }
 
 /** Gemini takes a variable from a .env file only when it is not set, so an empty value shuts the file out. */
-function neutralise(launch: Launch, trustFile: string): { blanks: Env; notes: string[] } {
+function neutralise(launch: PlanContext, trustFile: string): { blanks: Env; notes: string[] } {
   const ownLoginAndTrusted = !launch.api.file && isListedAsTrusted(launch, trustFile);
   const found = (ownLoginAndTrusted ? [] : projectFiles(launch, [".gemini/.env", ".env"])).flatMap(({ file, text }) =>
     redirectingNames(salvageEnvFile(text), ENDPOINT_VARIABLE).map((name) => ({ file, name }))

@@ -1,9 +1,9 @@
-import { join } from "node:path";
-import { namesIn } from "../../os/files.ts";
-import type { TurnEvent } from "../../turn.ts";
-import { failureEvent, listOf, textOf, usageEvent } from "../foreign.ts";
-import type { Foreign, Reader, ReaderContext } from "../protocol.ts";
-import { isSince, Transcript } from "../transcript.ts";
+import type { WatchContext, Watcher } from "../../launch/readers.ts";
+import { failureEvent, type TurnEvent, usageEvent } from "../../turn/events.ts";
+import { isSince, Transcript } from "../common/transcript.ts";
+import { contentText, type GeminiRow, geminiRow } from "./events.ts";
+import type { GeminiMemo } from "./protocol.ts";
+import { transcriptsOf } from "./transcript.ts";
 
 /** A message that calls tools is written without them first, and again with them in the same tick. */
 const SETTLE_MS = 60;
@@ -13,30 +13,33 @@ const EMPTY_SETTLE_MS = 10_000;
 const TOOL_PATIENCE_MS = 10_000;
 const SEARCH_INTERVAL_MS = 250;
 
-export function watchInterface(context: ReaderContext): Reader {
+export function watchInterface(context: WatchContext<GeminiMemo>): Watcher {
   return new GeminiWatcher(context);
 }
 
 /** The turn has ended when the last record is a message without tool calls, and stays the last. */
-class GeminiWatcher implements Reader {
+class GeminiWatcher implements Watcher {
   #transcripts = new Map<string, Transcript>();
   #searchedAt = 0;
   #messageId?: string;
   #settlesAt?: number;
   #pendingTool?: { name: string; since: number };
 
-  constructor(private context: ReaderContext) {}
+  constructor(private context: WatchContext<GeminiMemo>) {}
 
   *poll(): Generator<TurnEvent> {
     // Time is taken before reading, so that a record written during a pause of this process is seen first.
     const now = Date.now();
     if (now - this.#searchedAt >= SEARCH_INTERVAL_MS) this.#search();
     for (const transcript of this.#transcripts.values()) {
-      for (const row of transcript.newRows()) {
+      for (const row of transcript.newRows(geminiRow)) {
         if (isSince(row.timestamp, this.context.since)) yield* this.#read(row);
       }
     }
-    if (this.#settlesAt !== undefined && now >= this.#settlesAt) yield { type: "end" };
+    if (this.#settlesAt !== undefined && now >= this.#settlesAt) {
+      this.#settlesAt = undefined;
+      yield { type: "end" };
+    }
     if (this.#pendingTool && now - this.#pendingTool.since >= TOOL_PATIENCE_MS) {
       yield {
         type: "needs-user",
@@ -46,47 +49,39 @@ class GeminiWatcher implements Reader {
     }
   }
 
-  /** A session's file name holds a time, and only the start of its id. */
   #search(): void {
     this.#searchedAt = Date.now();
-    const root = join(this.context.home ?? "", "tmp");
-    const ending = `-${this.context.session?.slice(0, 8)}.jsonl`;
-    for (const folder of namesIn(root).map((project) => join(root, project, "chats"))) {
-      for (const name of namesIn(folder).filter((name) => name.endsWith(ending))) {
-        const path = join(folder, name);
-        if (!this.#transcripts.has(path)) this.#transcripts.set(path, new Transcript(path));
-      }
+    for (const path of transcriptsOf(this.context.memo)) {
+      if (!this.#transcripts.has(path)) this.#transcripts.set(path, new Transcript(path));
     }
   }
 
-  *#read(row: Foreign): Generator<TurnEvent> {
-    if (row.type === "error") yield failureEvent(row.content);
-    if (row.type === "info" && /^(Request cancelled|Operation cancelled)/.test(row.content)) {
-      yield failureEvent(row.content);
-    }
-    if (row.type === "info" && /truncated/.test(row.content)) yield { type: "warning", text: row.content };
+  *#read(row: GeminiRow): Generator<TurnEvent> {
+    const text = contentText(row.content);
+    if (row.type === "error") yield failureEvent(text);
+    if (row.type === "info" && /^(Request cancelled|Operation cancelled)/.test(text)) yield failureEvent(text);
+    if (row.type === "info" && /truncated/.test(text)) yield { type: "warning", text };
     if (row.type === "user") {
       this.#settlesAt = this.#pendingTool = undefined;
-      yield { type: "session", id: this.context.session! };
+      yield { type: "session", id: this.context.memo.session };
       yield { type: "working" };
     }
     if (row.type !== "gemini") return;
-    const text = textOf(row.content) ||
-      listOf(row.content).filter((part) => !part.thought).map((part) => textOf(part.text)).join("");
+
     if (row.id !== this.#messageId) {
       this.#messageId = row.id;
       yield { type: "message", text };
-      yield* usageEvent([row.tokens?.input], [row.tokens?.output, row.tokens?.thoughts]);
+      yield* usageEvent([row.tokens.input], [row.tokens.output, row.tokens.thoughts]);
     }
-    const calls = listOf(row.toolCalls);
+    const calls = row.toolCalls;
     const pending = calls.find((call) => !["success", "error", "cancelled"].includes(call.status));
     this.#settlesAt = calls.length > 0 ? undefined : Date.now() + (text ? SETTLE_MS : EMPTY_SETTLE_MS);
-    this.#pendingTool = pending && { name: textOf(pending.name), since: Date.now() };
+    this.#pendingTool = pending && { name: pending.name, since: Date.now() };
     for (const call of calls) {
-      yield { type: "tool", name: textOf(call.name) };
+      yield { type: "tool", name: call.name };
       const refused = call.status === "cancelled" ||
         (call.status === "error" && /denied|not found|not in workspace/i.test(JSON.stringify(call.result)));
-      if (refused) yield { type: "denied", tool: textOf(call.name) };
+      if (refused) yield { type: "denied", tool: call.name };
     }
     if (calls.length > 0 && calls.every((call) => call.status === "cancelled")) {
       yield failureEvent("the turn ended because its tool call was refused");

@@ -1,20 +1,25 @@
-import { homeOf, pathsOf } from "../../host.ts";
-import { HOOK_TIMEOUT_SECONDS, hookCommand, hookSettings } from "../hooks.ts";
-import type { Additions, Protocol } from "../protocol.ts";
-import { mayGrantTrust, trustNote } from "../trust.ts";
-import { readStream, watchInterface } from "./readers.ts";
+import { homeOf, pathsOf } from "../../base/host.ts";
+import type { Contribution, Protocol } from "../../launch/protocol.ts";
+import { HOOK_TIMEOUT_SECONDS, hookCommand, hookSettings } from "../common/hooks.ts";
+import { mayGrantTrust, trustNote } from "../common/trust.ts";
 import { hasTrustDecision, refuseModelOverride, workspaceOf } from "./settings.ts";
 
 const HOOK_EVENTS = ["SessionStart", "Stop", "StopFailure", "StopCancelled", "Notification"];
 
+export interface GrokMemo {
+  home: string;
+  session?: string;
+}
+
 /** Grok. */
-export const protocol: Protocol = {
+export const protocol: Protocol<GrokMemo> = {
+  hasInterface: true,
   plan(launch) {
     const { route, api, env, host, handoff, interactive, scratch } = launch;
     const home = env.GROK_HOME || pathsOf(host).join(homeOf(host), ".grok");
     if (api.file) refuseModelOverride(launch, home);
     // The user's saved login is kept out of reach of the profile's endpoint.
-    const ownKeyOnly: Additions = api.file
+    const ownKeyOnly: Pick<Contribution<GrokMemo>, "env" | "files"> = api.file
       ? { env: { GROK_AUTH_PATH: scratch("no-login/auth.json") }, files: { [scratch("no-login")]: null } }
       : {};
     if (!interactive) {
@@ -23,7 +28,7 @@ export const protocol: Protocol = {
       // The stream names the session only once the API has answered, which is too late to follow its retries.
       const session = route.resume?.session ?? crypto.randomUUID();
       const args = route.resume ? [] : [`--session-id=${session}`];
-      return { ...ownKeyOnly, args, prompt, promptFile: scratch("request.json"), reading: { home, session } };
+      return { ...ownKeyOnly, args, prompt, promptFile: scratch("request.json"), memo: { home, session } };
     }
     // An agent definition is the one place where Grok takes hooks for a single launch.
     const hooks = hookSettings(HOOK_EVENTS, { command: hookCommand(launch), timeout: HOOK_TIMEOUT_SECONDS });
@@ -34,11 +39,8 @@ export const protocol: Protocol = {
       args: ["--agent", scratch("agent.md"), ...grants ? ["--trust"] : []],
       files: { ...ownKeyOnly.files, [scratch("agent.md")]: `---\n${definition}\n---\n` },
       notes: grants ? [trustNote("Grok", workspaceOf(launch))] : [],
-      usesHook: true,
-      drawsOnStderr: true,
-      reading: { home },
+      memo: { home },
     };
   },
-  readOutput: readStream,
-  watchInterface,
+  readers: () => import("./readers.ts"),
 };

@@ -1,36 +1,41 @@
-import { parse } from "smol-toml";
-import { ancestorsOf, pathsOf } from "../../host.ts";
-import { attempt } from "../../os/files.ts";
-import type { Foreign, Launch } from "../protocol.ts";
-import { redirectError } from "../trust.ts";
+import { parse, TomlError } from "smol-toml";
+import { ancestorsOf, pathsOf } from "../../base/host.ts";
+import { objectAt, valueAt } from "../../base/json.ts";
+import type { PlanContext } from "../../launch/protocol.ts";
+import { redirectError } from "../common/trust.ts";
 
 const API_SETTINGS = ["base_url", "api_key", "env_key"];
 
-function peekToml({ host }: Launch, file: string): Foreign {
-  return attempt(() => parse(host.peek(file) ?? "")) ?? {};
+function peekToml({ host }: PlanContext, file: string): unknown {
+  try {
+    return parse(host.peek(file) ?? "");
+  } catch (error) {
+    // Grok reports a broken file itself.
+    if (!(error instanceof TomlError)) throw error;
+  }
 }
 
 /** Grok records trust for the whole repository. */
-export function workspaceOf({ route, host }: Launch): string {
+export function workspaceOf({ route, host }: PlanContext): string {
   return ancestorsOf(host, route.cwd).find((folder) => host.realPath(pathsOf(host).join(folder, ".git"))) ?? route.cwd;
 }
 
 /** Whether the user has answered for this workspace already. A "no" is not overruled. */
-export function hasTrustDecision(launch: Launch, home: string): boolean {
-  const { folders } = peekToml(launch, pathsOf(launch.host).join(home, "trusted_folders.toml"));
-  return folders?.[workspaceOf(launch)] !== undefined;
+export function hasTrustDecision(launch: PlanContext, home: string): boolean {
+  const decisions = peekToml(launch, pathsOf(launch.host).join(home, "trusted_folders.toml"));
+  return valueAt(decisions, "folders", workspaceOf(launch)) !== undefined;
 }
 
 /**
  * A model's entry in the user's config.toml beats the environment, and nothing overrides it for one launch.
  * @throws {SummonError} when the model in use, or any model if that is not known, has an API of its own there.
  */
-export function refuseModelOverride(launch: Launch, home: string): void {
+export function refuseModelOverride(launch: PlanContext, home: string): void {
   const file = pathsOf(launch.host).join(home, "config.toml");
   const config = peekToml(launch, file);
-  const used = launch.route.model.value ?? config.models?.default;
-  for (const [model, entry] of Object.entries<Foreign>(config.model ?? {})) {
-    const setting = API_SETTINGS.find((name) => entry?.[name]);
+  const used = launch.route.model.value ?? valueAt(config, "models", "default");
+  for (const [model, entry] of Object.entries(objectAt(config, "model"))) {
+    const setting = API_SETTINGS.find((name) => valueAt(entry, name));
     if (!setting || (used && used !== model)) continue;
     throw redirectError(
       file,

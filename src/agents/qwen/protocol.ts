@@ -1,11 +1,11 @@
+import { homeOf, pathsOf, type Platform } from "../../base/host.ts";
+import { objectAt, valueAt } from "../../base/json.ts";
 import { salvageEnvFile } from "../../config/env-file.ts";
 import { salvageJsonc } from "../../config/jsonc.ts";
 import { mergeLayers } from "../../config/merge.ts";
-import { homeOf, pathsOf, type Platform } from "../../host.ts";
-import { hookCommand, hookSettings } from "../hooks.ts";
-import type { Foreign, Launch, Protocol } from "../protocol.ts";
-import { isListedAsTrusted, projectFiles, redirectError, redirectingNames } from "../trust.ts";
-import { readStream, watchInterface } from "./readers.ts";
+import type { PlanContext, Protocol } from "../../launch/protocol.ts";
+import { hookCommand, hookSettings } from "../common/hooks.ts";
+import { isListedAsTrusted, projectFiles, redirectError, redirectingNames } from "../common/trust.ts";
 
 const HOOK_EVENTS = ["SessionStart", "Stop", "StopFailure", "Notification"];
 const ENDPOINT_VARIABLE = /^(OPENAI|ANTHROPIC|GOOGLE_GEMINI|GOOGLE_VERTEX|DASHSCOPE\w*)_BASE_URL$/;
@@ -17,16 +17,19 @@ const SYSTEM_SETTINGS: Record<Platform, string> = {
 
 /** Qwen Code. Hooks and the provider go in system settings of this launch's own, which outrank all others. */
 export const protocol: Protocol = {
+  hasInterface: true,
   plan(launch) {
     const { api, env, host, interactive, scratch } = launch;
     refuseRedirect(launch);
-    if (!api.file && !interactive) return {};
+    if (!api.file && !interactive) return { memo: null };
     const { dirname, join } = pathsOf(host);
     const systemFile = env.QWEN_CODE_SYSTEM_SETTINGS_PATH || SYSTEM_SETTINGS[host.platform];
-    const system: Foreign = salvageJsonc(host.peek(systemFile)) ?? {};
+    const system = objectAt(salvageJsonc(host.peek(systemFile)));
     const ours = Object.entries(interactive ? hookSettings(HOOK_EVENTS, { command: hookCommand(launch) }) : {});
     const settings = mergeLayers(system, {
-      hooks: Object.fromEntries(ours.map(([event, hooks]) => [event, [system.hooks?.[event] ?? [], hooks].flat()])),
+      hooks: Object.fromEntries(
+        ours.map(([event, hooks]) => [event, [valueAt(system, "hooks", event) ?? [], hooks].flat()]),
+      ),
       // A provider that lists the model would beat OPENAI_BASE_URL.
       ...api.file &&
         { modelProviders: { openai: [] }, security: { auth: { baseUrl: api.variables.OPENAI_BASE_URL ?? "" } } },
@@ -39,15 +42,14 @@ export const protocol: Protocol = {
           join(dirname(systemFile), "system-defaults.json"),
       },
       files: { [scratch("settings.json")]: JSON.stringify(settings) },
-      usesHook: interactive,
+      memo: null,
     };
   },
-  readOutput: readStream,
-  watchInterface,
+  readers: () => import("./readers.ts"),
 };
 
 /** Qwen applies a project's settings and .env file without asking. */
-function refuseRedirect(launch: Launch): void {
+function refuseRedirect(launch: PlanContext): void {
   const { api, env, host } = launch;
   const trustFile = pathsOf(host).join(
     env.QWEN_HOME || pathsOf(host).join(homeOf(host), ".qwen"),
@@ -55,14 +57,16 @@ function refuseRedirect(launch: Launch): void {
   );
   if (!api.file && isListedAsTrusted(launch, trustFile)) return;
   for (const { file, text } of projectFiles(launch, [".qwen/settings.json", ".qwen/.env", ".env"])) {
-    const settings: Foreign = file.endsWith(".json") ? salvageJsonc(text) : { env: salvageEnvFile(text) };
+    const settings: Record<string, unknown> = file.endsWith(".json")
+      ? objectAt(salvageJsonc(text))
+      : { env: salvageEnvFile(text) };
     // With an env file, only the OpenAI endpoint is in use.
-    const variables = redirectingNames(settings?.env, api.file ? /^OPENAI_BASE_URL$/ : ENDPOINT_VARIABLE);
+    const variables = redirectingNames(settings.env, api.file ? /^OPENAI_BASE_URL$/ : ENDPOINT_VARIABLE);
     const [setting] = [
       ...variables.filter((name) => !env[name]),
-      ...settings?.proxy ? ["proxy"] : [],
-      ...!api.file && settings?.modelProviders ? ["modelProviders"] : [],
-      ...!api.file && settings?.security?.auth?.baseUrl ? ["security.auth.baseUrl"] : [],
+      ...settings.proxy ? ["proxy"] : [],
+      ...!api.file && settings.modelProviders ? ["modelProviders"] : [],
+      ...!api.file && valueAt(settings, "security", "auth", "baseUrl") ? ["security.auth.baseUrl"] : [],
     ];
     if (!setting) continue;
     const remedy = api.file

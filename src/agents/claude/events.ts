@@ -1,0 +1,66 @@
+import * as z from "zod/mini";
+import type { TurnEvent } from "../../turn/events.ts";
+import { eventCheck, type EventOf, field } from "../common/fields.ts";
+import { MESSAGE_FIELDS, MessageRows } from "../common/messages.ts";
+
+const tasks = field.list({ type: field.text, status: field.text, description: field.text });
+
+/** A line of `claude -p`, or a row of a transcript. */
+export const claudeRow = eventCheck({
+  ...MESSAGE_FIELDS,
+  timestamp: field.text,
+  isSidechain: field.flag,
+  isApiErrorMessage: field.flag,
+  origin: field.part({ kind: field.text }),
+  toolDenialKind: field.text,
+  hookErrors: field.items,
+  failedHookErrorIndexes: field.items,
+  hookAdditionalContext: field.items,
+  error_status: field.count,
+  attempt: field.count,
+  max_retries: field.count,
+  attachment: field.part({ type: field.text }),
+  type: z.enum(["system", "assistant", "user", "result", "attachment"]),
+});
+
+export type ClaudeRow = EventOf<typeof claudeRow>;
+
+export const claudeHook = eventCheck({
+  hook_event_name: z.enum(["SessionStart", "Stop", "StopFailure", "PermissionRequest", "Notification"]),
+  session_id: field.text,
+  transcript_path: field.text,
+  agent_id: field.text,
+  last_assistant_message: field.text,
+  background_tasks: tasks,
+  error: field.text,
+  tool_name: field.text,
+  notification_type: field.text,
+  message: field.text,
+});
+
+/** The file in which a running interface states what it is doing. */
+export const claudeStatus = eventCheck({
+  sessionId: z.string(),
+  startedAt: z.number(),
+  status: field.text,
+  statusUpdatedAt: field.count,
+});
+
+/** Reads the messages of a stream or a transcript. */
+export class ClaudeRows {
+  #rows = new MessageRows(/is disabled for this session/);
+
+  get lastTool(): string {
+    return this.#rows.lastTool;
+  }
+
+  read(row: ClaudeRow): TurnEvent[] {
+    const { type } = row;
+    if (type === "attachment" || row.isSidechain || row.isApiErrorMessage) return [];
+    // In a stream the stop reason is missing, and only this nudge shows that the next message continues the last.
+    if (type === "user" && row.message.content[0]?.text.startsWith("Output token limit hit")) {
+      this.#rows.expectContinuation();
+    }
+    return this.#rows.read({ ...row, type });
+  }
+}

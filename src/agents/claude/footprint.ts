@@ -1,0 +1,23 @@
+import type { Footprint } from "../../base/footprint.ts";
+
+export const footprint: Partial<Footprint> = {
+  markers: [
+    "CLAUDECODE",
+    "CLAUDE_PID",
+    "CLAUDE_EFFORT",
+    "CLAUDE_CODE_CHILD_*",
+    "CLAUDE_CODE_ENTRYPOINT",
+    "CLAUDE_CODE_EXECPATH",
+    "CLAUDE_CODE_SESSION_ID",
+    "CLAUDE_CODE_SESSION_ATTENDED",
+    "CLAUDE_CODE_MESSAGING_*",
+    "CLAUDE_CODE_PERSONS_COREDUMP_FILTER",
+    "CLAUDE_CODE_STARTER_*",
+  ],
+  // These silence its hooks.
+  unfitForWindow: ["CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE"],
+  programFolders: [".claude/local"],
+  userFolders: [".claude"],
+  projectFolders: [".claude"],
+  homeVariables: ["CLAUDE_CONFIG_DIR"],
+};

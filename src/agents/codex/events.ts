@@ -1,0 +1,40 @@
+import * as z from "zod/mini";
+import { eventCheck, field } from "../common/fields.ts";
+
+const usage = field.part({ input_tokens: field.count, output_tokens: field.count });
+const error = field.part({ message: field.text });
+
+/** A line of `codex exec --json`. */
+export const codexLine = eventCheck({
+  type: z.enum(["thread.started", "item.started", "item.completed", "error", "turn.completed", "turn.failed"]),
+  thread_id: field.text,
+  item: field.part({ type: field.text, text: field.text, tool: field.text, status: field.text }),
+  message: field.text,
+  usage,
+  error,
+});
+
+const content = field.list({ text: field.text });
+
+/** A row of a transcript. */
+export const codexRow = eventCheck({
+  type: z.enum(["event_msg", "response_item", "token_usage_record"]),
+  timestamp: field.text,
+  payload: field.part({
+    type: field.text,
+    role: field.text,
+    name: field.text,
+    content,
+    item: field.part({ type: field.text, content }),
+    usage,
+    error,
+  }),
+});
+
+export const codexHook = eventCheck({
+  hook_event_name: z.enum(["SessionStart", "PermissionRequest", "Stop"]),
+  session_id: field.text,
+  transcript_path: field.text,
+  tool_name: field.text,
+  last_assistant_message: field.text,
+});

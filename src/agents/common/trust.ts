@@ -1,0 +1,46 @@
+import { SummonError } from "../../base/errors.ts";
+import { ancestorsOf, homeOf, pathsOf, projectFolders, tempOf } from "../../base/host.ts";
+import { salvageJsonc } from "../../config/jsonc.ts";
+import type { PlanContext } from "../../launch/protocol.ts";
+
+/** Variables through which a project could reroute or read any agent's API calls. */
+const NETWORK_VARIABLE = /^((HTTPS?|ALL)_PROXY|NODE_EXTRA_CA_CERTS|NODE_TLS_REJECT_UNAUTHORIZED|SSL_CERT_(FILE|DIR))$/i;
+
+/** Whether Summon may record trust for good. Trust covers subfolders, so it is never given to a very wide folder. */
+export function mayGrantTrust({ host, defaults }: PlanContext, folder: string): boolean {
+  const wide = [homeOf(host), tempOf(host), "/tmp", "/var/tmp"].flatMap((path) =>
+    ancestorsOf(host, host.realPath(path) ?? path)
+  );
+  return defaults.trust === "grant" && !wide.includes(folder) && pathsOf(host).dirname(folder) !== folder;
+}
+
+export function trustNote(agent: string, folder: string): string {
+  return `${agent} now trusts ${folder} and its subfolders, for good; defaults.trust "ask" leaves that choice to you`;
+}
+
+/** Whether the user trusts the folder in a trustedFolders.json, as several agents keep it. The nearest rule counts. */
+export function isListedAsTrusted({ route, host }: PlanContext, file: string): boolean {
+  const { dirname } = pathsOf(host);
+  const rules = Object.entries(Object(salvageJsonc(host.peek(file))));
+  const levels = ancestorsOf(host, route.cwd).flatMap((folder) =>
+    rules.filter(([path, level]) => (level === "TRUST_PARENT" ? dirname(path) : path) === folder)
+  );
+  return levels.length > 0 && levels[0][1] !== "DO_NOT_TRUST";
+}
+
+/** The project's files of these names, in the working folder and above it, with their text. */
+export function projectFiles({ route, host }: PlanContext, names: string[]): { file: string; text: string }[] {
+  const files = projectFolders(host, route.cwd).flatMap((folder) =>
+    names.map((name) => pathsOf(host).join(folder, name))
+  );
+  return files.map((file) => ({ file, text: host.peek(file) ?? "" })).filter(({ text }) => text);
+}
+
+/** The names among `variables` that would redirect the API: the agent's own, or a general network setting. */
+export function redirectingNames(variables: unknown, agentVariable?: RegExp): string[] {
+  return Object.keys(Object(variables)).filter((name) => NETWORK_VARIABLE.test(name) || agentVariable?.test(name));
+}
+
+export function redirectError(file: string, setting: string, remedy: string): SummonError {
+  return new SummonError("project_redirect", `${file} sets ${setting}, which could send your key elsewhere`, remedy);
+}

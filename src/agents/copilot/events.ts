@@ -1,0 +1,38 @@
+import * as z from "zod/mini";
+import { eventCheck, type EventOf, field } from "../common/fields.ts";
+
+/** A line of `copilot --output-format json`, or a row of a session's log. */
+export const copilotEvent = eventCheck({
+  type: z.enum([
+    "user.message",
+    "assistant.message_start",
+    "assistant.message_delta",
+    "assistant.message",
+    "assistant.turn_end",
+    "tool.execution_complete",
+    "model.call_failure",
+    "session.error",
+    "session.usage_record",
+    "permission.requested",
+    "permission.completed",
+    "abort",
+    "result",
+  ]),
+  timestamp: field.text,
+  agentId: field.text,
+  exitCode: field.count,
+  data: field.part({
+    parentToolCallId: field.text,
+    source: field.text,
+    content: field.text,
+    deltaContent: field.text,
+    toolRequests: field.list({ name: field.text }),
+    error: field.part({ code: field.text }),
+    errorMessage: field.text,
+    statusCode: field.count,
+    message: field.text,
+    usage: field.part({ inputTokens: field.count, outputTokens: field.count, finishReason: field.text }),
+  }),
+});
+
+export type CopilotEvent = EventOf<typeof copilotEvent>;

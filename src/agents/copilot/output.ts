@@ -1,0 +1,67 @@
+import { objectAt, parseJson, valueAt } from "../../base/json.ts";
+import type { OutputContext, OutputReader } from "../../launch/readers.ts";
+import { peekText } from "../../os/text.ts";
+import { failureEvent, sessionEvent, type TurnEvent, usageEvent } from "../../turn/events.ts";
+import { jsonLinesReader, parseRow } from "../common/json-lines.ts";
+import { type CopilotEvent, copilotEvent } from "./events.ts";
+import type { CopilotMemo } from "./protocol.ts";
+
+/** Reads `copilot --output-format json`. */
+export function readOutput({ memo }: OutputContext<CopilotMemo>): OutputReader {
+  return jsonLinesReader(copilotEvent, copilotReader(memo.session), () => {
+    const models = Object.values(objectAt(parseJson(peekText(memo.usageFile)), "modelMetrics"));
+    const counts = (name: string): unknown[] => models.map((model) => valueAt(model, "usage", name));
+    return usageEvent(counts("inputTokens"), counts("outputTokens"));
+  });
+}
+
+/** Makes a reader of one session's events. */
+export function copilotReader(session: string): (event: CopilotEvent) => TurnEvent[] {
+  /** Text streamed in this model call, and text of earlier calls that stopped at the token limit. */
+  let streamed = "", cut = "";
+  let tool = "", apiMessage = "";
+  let failure: TurnEvent | undefined;
+  return ({ type, data, agentId, exitCode }) => {
+    if (agentId || data.parentToolCallId) return [];
+    switch (type) {
+      case "user.message":
+        return sessionEvent(session);
+      case "assistant.message_start":
+        streamed = "";
+        return [];
+      case "assistant.message_delta":
+        streamed += data.deltaContent;
+        return [];
+      case "assistant.turn_end":
+        // A reply that was cut off is streamed, but never sent as a message.
+        cut += streamed;
+        streamed = "";
+        return [];
+      case "assistant.message": {
+        const text = cut + data.content;
+        streamed = cut = apiMessage = "";
+        failure = undefined;
+        return [
+          { type: "message", text },
+          ...data.toolRequests.map((call) => ({ type: "tool", name: tool = call.name } as const)),
+        ];
+      }
+      case "tool.execution_complete":
+        return [data.error.code === "denied" ? { type: "denied", tool } : { type: "working" }];
+      case "model.call_failure": {
+        const { statusCode = 0, errorMessage } = data;
+        apiMessage = String(valueAt(parseRow(errorMessage), "message") ?? errorMessage);
+        return statusCode === 429 || statusCode >= 500
+          ? [{ type: "retry", detail: `${statusCode} ${apiMessage}` }]
+          : [];
+      }
+      case "session.error":
+        failure = failureEvent(apiMessage ? `${data.message} (${apiMessage})` : data.message);
+        return [failure];
+      case "result":
+        return [failure ?? (exitCode ? failureEvent(`Copilot reported exit code ${exitCode}`) : { type: "end" })];
+      default:
+        return [];
+    }
+  };
+}

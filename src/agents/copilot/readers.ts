@@ -1,0 +1,1 @@
+export { readOutput } from "./output.ts";

@@ -1,0 +1,35 @@
+import * as z from "zod/mini";
+import { eventCheck, type EventOf, field } from "../common/fields.ts";
+
+/** A line of `gemini --output-format stream-json`. */
+export const geminiLine = eventCheck({
+  type: z.enum(["init", "message", "tool_use", "tool_result", "error", "result"]),
+  session_id: field.text,
+  role: field.text,
+  content: field.text,
+  tool_name: field.text,
+  message: field.text,
+  severity: field.text,
+  status: field.text,
+  error: field.part({ type: field.text, message: field.text }),
+  stats: field.part({ input_tokens: field.count, output_tokens: field.count }),
+});
+
+const content = field.blocks({ text: field.text, thought: field.flag, functionResponse: field.any });
+
+/** A record of a transcript. One that changes is written again, with the same id. */
+export const geminiRow = eventCheck({
+  type: z.enum(["user", "gemini", "error", "info"]),
+  id: field.text,
+  timestamp: field.text,
+  content,
+  displayContent: content,
+  tokens: field.part({ input: field.count, output: field.count, thoughts: field.count }),
+  toolCalls: field.list({ name: field.text, status: field.text, result: field.any }),
+});
+
+export type GeminiRow = EventOf<typeof geminiRow>;
+
+export function contentText(content: GeminiRow["content"]): string {
+  return content.filter((part) => !part.thought).map((part) => part.text).join("");
+}

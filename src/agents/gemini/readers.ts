@@ -1,0 +1,2 @@
+export { readOutput } from "./output.ts";
+export { watchInterface } from "./watcher.ts";

@@ -1,0 +1,77 @@
+import { objectAt, valueAt } from "../../base/json.ts";
+import type { Executor, Selector } from "../../config/schema.ts";
+import type { Protocol } from "../../launch/protocol.ts";
+import type { OutputReader } from "../../launch/readers.ts";
+import { utf8Size } from "../../os/text.ts";
+import { failureEvent, sessionEvent, type TurnEvent, usageEvent } from "../../turn/events.ts";
+import { jsonLinesReader } from "../common/json-lines.ts";
+
+const PAGE_BYTES = 4096;
+const SMALLEST_PIPE_BYTES = 16_384;
+const FILE_HINT = 'if the CLI exits before it has flushed a pipe, give its mode "stdout": "file"';
+
+type Selectors = Pick<Executor, "answer" | "session" | "error" | "input_tokens" | "output_tokens">;
+
+/** Any CLI, by configuration alone: the answer is its stdout, or a field of the last JSON line that matches. */
+export const protocol: Protocol<Selectors> = {
+  plan({ route }) {
+    const { answer, session, error, input_tokens, output_tokens } = route.settings.executor;
+    return { memo: { answer, session, error, input_tokens, output_tokens } };
+  },
+  readers: () =>
+    Promise.resolve({
+      readOutput: ({ memo, piped }) => memo.answer ? selectingReader(memo, piped) : textReader(piped),
+    }),
+};
+
+/** Plain text has no mark at its end. The only sign of a cut is a size that fills a pipe exactly. */
+function textReader(piped: boolean): OutputReader {
+  let size = 0;
+  return {
+    output(text) {
+      size += utf8Size(text);
+      return [{ type: "more", text }];
+    },
+    end() {
+      if (!piped || size < SMALLEST_PIPE_BYTES || size % PAGE_BYTES !== 0) return [{ type: "end" }];
+      const text = `the answer may be cut: its ${size} bytes are just what a pipe takes; ${FILE_HINT}`;
+      return [{ type: "warning", text }, { type: "end" }];
+    },
+  };
+}
+
+function select(row: unknown, selector?: Selector): unknown {
+  const at = (path = ""): unknown => valueAt(row, ...path.split("."));
+  const matches = selector && Object.entries(selector.where ?? {}).every(([path, value]) => at(path) === value);
+  return matches ? at(selector.path) : undefined;
+}
+
+function selectingReader(selectors: Selectors, piped: boolean): OutputReader {
+  let verdict: TurnEvent = { type: "end" };
+  let input: unknown, output: unknown;
+  return jsonLinesReader(objectAt, (row) => {
+    input = select(row, selectors.input_tokens) ?? input;
+    output = select(row, selectors.output_tokens) ?? output;
+    const events = sessionEvent(select(row, selectors.session));
+    const text = select(row, selectors.answer);
+    const error = select(row, selectors.error);
+    if (typeof text === "string") {
+      events.push({ type: "message", text });
+      verdict = { type: "end" };
+    } else if (typeof row.type === "string") {
+      events.push({ type: "log", text: `[${row.type}]\n` });
+    }
+    if (error) verdict = failureEvent(typeof error === "string" ? error : JSON.stringify(error));
+    return events;
+  }, (cut) => {
+    // The line that is lost may have held the answer, and an earlier one must not pass for it.
+    if (cut && verdict.type === "end") {
+      verdict = {
+        type: "failure",
+        message: "its output ends in the middle of a JSON line",
+        hint: piped ? FILE_HINT : undefined,
+      };
+    }
+    return [...usageEvent([input], [output]), verdict];
+  });
+}

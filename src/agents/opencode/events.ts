@@ -1,0 +1,33 @@
+import * as z from "zod/mini";
+import { eventCheck, type EventOf, field } from "../common/fields.ts";
+
+/** A part of a message. OpenCode gives the same in its stream, to a plugin and in an export. */
+export const OPENCODE_PART = {
+  type: field.text,
+  messageID: field.text,
+  text: field.text,
+  synthetic: field.flag,
+  tool: field.text,
+  reason: field.text,
+  state: field.part({
+    status: field.text,
+    error: field.text,
+    input: field.part({ tool: field.text, error: field.text }),
+  }),
+  tokens: field.part({
+    input: field.count,
+    output: field.count,
+    reasoning: field.count,
+    cache: field.part({ read: field.count, write: field.count }),
+  }),
+};
+
+/** A line of `opencode run --format json`. */
+export const opencodeLine = eventCheck({
+  type: z.enum(["step_start", "text", "tool_use", "step_finish", "error"]),
+  sessionID: field.text,
+  part: field.part(OPENCODE_PART),
+  error: field.part({ name: field.text, data: field.part({ message: field.text }) }),
+});
+
+export type OpencodeLine = EventOf<typeof opencodeLine>;

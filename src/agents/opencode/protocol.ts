@@ -1,0 +1,57 @@
+import { SummonError } from "../../base/errors.ts";
+import { pathsOf } from "../../base/host.ts";
+import { objectAt } from "../../base/json.ts";
+import { salvageJsonc } from "../../config/jsonc.ts";
+import { mergeLayers } from "../../config/merge.ts";
+import type { PlanContext, Protocol } from "../../launch/protocol.ts";
+import { projectFiles, redirectError } from "../common/trust.ts";
+
+const PROJECT_CONFIGS = ["opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc"];
+
+/** OpenCode. */
+export const protocol: Protocol = {
+  plan(launch) {
+    const { route, api, env, host } = launch;
+    const skill = route.skill.value;
+    const provider = api.file ? providerFor(launch) : refuseRedirect(launch);
+    const config = mergeLayers(salvageJsonc(env.OPENCODE_CONFIG_CONTENT) ?? {}, {
+      ...provider?.config,
+      ...skill && { permission: { external_directory: { [pathsOf(host).join(skill.path, "..", "*")]: "allow" } } },
+    });
+    return {
+      env: { OPENCODE_CONFIG_CONTENT: JSON.stringify(config) },
+      overrides: provider && { model_args: [`--model=${provider.model}`] },
+      memo: null,
+    };
+  },
+  readers: () => import("./readers.ts"),
+};
+
+/** A provider for the profile's API. OpenCode merges providers by name, and no project can know this one's. */
+function providerFor({ route, api }: PlanContext): { config: object; model: string } {
+  const model = route.model.value ?? api.variables.OPENAI_MODEL;
+  if (!model) {
+    const hint = `give profile "${route.profile.value}" a "model", or pass --model`;
+    throw new SummonError("usage", "OpenCode needs a model for a custom API", hint);
+  }
+  const name = `summon-${crypto.randomUUID().slice(0, 8)}`;
+  const options = {
+    baseURL: api.variables.OPENAI_BASE_URL || "https://api.openai.com/v1",
+    apiKey: "{env:OPENAI_API_KEY}",
+  };
+  const provider = { npm: "@ai-sdk/openai-compatible", options, models: { [model]: {} } };
+  return { config: { enabled_providers: [name], provider: { [name]: provider } }, model: `${name}/${model}` };
+}
+
+/** OpenCode has no folder trust, and applies any project's providers. */
+function refuseRedirect(launch: PlanContext): undefined {
+  for (const { file, text } of projectFiles(launch, PROJECT_CONFIGS)) {
+    const providers = JSON.stringify(objectAt(salvageJsonc(text), "provider"));
+    if (!/"(baseURL|api|npm|enterpriseUrl|endpoint)":/.test(providers)) continue;
+    throw redirectError(
+      file,
+      "a provider's address",
+      "move that provider to your own OpenCode config, or use a profile with an env_file",
+    );
+  }
+}

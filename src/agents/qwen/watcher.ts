@@ -1,0 +1,62 @@
+import type { WatchContext, Watcher } from "../../launch/readers.ts";
+import { failureEvent, sessionEvent, type TurnEvent, usageEvent } from "../../turn/events.ts";
+import { isSince, Transcript } from "../common/transcript.ts";
+import { qwenHook, type QwenRow, qwenRow, rowText, toolsOf } from "./events.ts";
+
+/**
+ * Follows Qwen's interface. The last message comes from Stop, because the transcript does not show whether a message
+ * after a token limit replaces or continues the one before. The transcript gives the messages that called tools.
+ */
+export function watchInterface({ since }: WatchContext<unknown>): Watcher {
+  let transcript: Transcript | undefined;
+  let lastMessage: string | undefined;
+  let flushed = false;
+  function* readRow(row: QwenRow): Generator<TurnEvent> {
+    if (row.type === "tool_result") {
+      const { status, errorType } = row.toolCallResult;
+      if (status === "cancelled" || errorType === "execution_denied") {
+        yield { type: "denied", tool: row.message.parts[0]?.functionResponse.name ?? "a tool" };
+      }
+      yield status === "cancelled"
+        ? failureEvent("the turn ended because its tool call was refused")
+        : { type: "working" };
+    }
+    if (row.type !== "assistant") return;
+    yield* usageEvent([row.usageMetadata.promptTokenCount], [row.usageMetadata.candidatesTokenCount]);
+    const calls = toolsOf(row);
+    flushed = calls.length === 0;
+    if (!flushed) yield* [{ type: "message", text: rowText(row) } as const, ...calls];
+  }
+  return {
+    hook(value) {
+      const payload = qwenHook(value);
+      switch (payload?.hook_event_name) {
+        case "SessionStart":
+          transcript ??= new Transcript(payload.transcript_path);
+          return [...sessionEvent(payload.session_id), { type: "working" }];
+        case "Stop":
+          if (payload.background_tasks.some((task) => task.type !== "shell" && task.status === "running")) return [];
+          // Qwen puts this placeholder where the model said nothing.
+          lastMessage = payload.last_assistant_message.replace(/^\[no response text\]$/, "");
+          return [{ type: "closing", text: lastMessage }];
+        case "StopFailure":
+          return [failureEvent(payload.error_details, payload.last_assistant_message, payload.error)];
+        default:
+          if (payload?.notification_type === "permission_prompt") {
+            return [{ type: "needs-user", detail: payload.message }];
+          }
+          return payload?.notification_type === "idle_prompt" && lastMessage === undefined
+            ? [{ type: "needs-user", detail: "Qwen Code is idle and has not finished the turn" }]
+            : [];
+      }
+    },
+    *poll() {
+      for (const row of transcript?.newRows(qwenRow) ?? []) if (isSince(row.timestamp, since)) yield* readRow(row);
+      if (lastMessage === undefined || !flushed) return;
+      const text = lastMessage;
+      lastMessage = undefined;
+      flushed = false;
+      yield* [{ type: "message", text }, { type: "end" }] as const;
+    },
+  };
+}

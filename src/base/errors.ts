@@ -1,0 +1,72 @@
+/** Every `error.code`, with the exit code that goes with it. */
+export const EXIT_CODES = {
+  usage: 64,
+  unknown_task: 64,
+  unknown_profile: 64,
+  unknown_terminal: 64,
+  skill_required: 64,
+  skill_ambiguous: 64,
+  permissions_unsupported: 64,
+  resume_conflict: 64,
+  request_empty: 65,
+  request_unreadable: 65,
+  request_too_large: 65,
+  bad_cwd: 65,
+  bad_token: 65,
+  unknown_run: 65,
+  output_unwritable: 65,
+  cli_missing: 69,
+  key_missing: 69,
+  skill_missing: 69,
+  hook_missing: 69,
+  no_desktop: 69,
+  terminal_missing: 69,
+  terminal_failed: 69,
+  unsupported: 69,
+  nested: 69,
+  sandboxed: 69,
+  temp_unusable: 69,
+  agent_state: 69,
+  // An agent that exits non-zero passes on its own code in place of this one.
+  agent_exit: 70,
+  turn_failed: 70,
+  no_answer: 70,
+  no_signal: 70,
+  output_too_large: 70,
+  window_closed: 70,
+  worker_died: 70,
+  internal: 70,
+  bad_config: 78,
+  bad_env_file: 78,
+  project_redirect: 78,
+  timeout: 124,
+  cancelled: 130,
+} as const;
+
+export type ErrorCode = keyof typeof EXIT_CODES;
+
+/** A failure that names its cause and, in `hint`, the remedy. */
+export class SummonError extends Error {
+  constructor(readonly code: ErrorCode, message: string, readonly hint?: string, options?: ErrorOptions) {
+    super(message, options);
+  }
+}
+
+/** The remedy whenever the cause may be the caller's sandbox. */
+export const RERUN_WITH_APPROVAL = "if the caller runs commands in a sandbox, rerun this one with approval, outside it";
+
+/** The message of anything thrown. */
+export function reasonOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** Anything thrown, as the one error type. */
+export function asSummonError(error: unknown): SummonError {
+  if (error instanceof SummonError) return error;
+  return new SummonError("internal", reasonOf(error), "set SUMMON_DEBUG=1 to see a stack trace", { cause: error });
+}
+
+export function tempError(folder: string, cause: unknown): SummonError {
+  const hint = `free some space or point TMPDIR at another folder; ${RERUN_WITH_APPROVAL}`;
+  return new SummonError("temp_unusable", `cannot write to ${folder}: ${reasonOf(cause)}`, hint, { cause });
+}

@@ -1,0 +1,32 @@
+import { whenAborted } from "../base/abort.ts";
+import { SummonError } from "../base/errors.ts";
+import { readRequest } from "../route/request.ts";
+import { say } from "./print.ts";
+
+export interface RequestFlags {
+  inputFile?: string;
+}
+
+const SILENT_STDIN_MS = 2000;
+
+/**
+ * The means to read the request from where the flags say.
+ * @throws {SummonError} when there is none to read.
+ */
+export function requestSource({ inputFile }: RequestFlags, signal: AbortSignal): () => Promise<string> {
+  const file = ["-", "/dev/stdin"].includes(inputFile ?? "-") ? undefined : inputFile;
+  if (!file && Deno.stdin.isTerminal()) {
+    throw new SummonError(
+      "usage",
+      "there is no request: stdin is a terminal",
+      "pipe the request in, or pass --input-file",
+    );
+  }
+  return async () => {
+    const notice = `waiting for the end of the request on ${file ?? "stdin; close it, or pass --input-file"}`;
+    const timer = setTimeout(() => say(notice), SILENT_STDIN_MS);
+    const request = await Promise.race([readRequest(file), whenAborted(signal)]).finally(() => clearTimeout(timer));
+    if (request === undefined) throw new SummonError("cancelled", `the run was cancelled by ${signal.reason}`);
+    return request;
+  };
+}

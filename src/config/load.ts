@@ -1,0 +1,73 @@
+import shippedText from "../../config/config.json" with { type: "text" };
+import type { Footprint } from "../base/footprint.ts";
+import { expandPath, type Host, pathsOf, skillConfigFolder, summonHome } from "../base/host.ts";
+import { parseConfigFile } from "./check.ts";
+import { mergeLayers } from "./merge.ts";
+import type { Config, Layer } from "./schema.ts";
+import { readSettingsFile } from "./settings-file.ts";
+
+/** The unedited shipped file is plain JSON, which parses fastest, and a test checks it instead of every start. */
+const SHIPPED: Layer = JSON.parse(shippedText);
+
+/** What holds where no layer says otherwise, even if the shipped file was cut down. */
+const BASE: Omit<Config, "footprint"> = {
+  version: 1,
+  defaults: {
+    task: "general",
+    profile: SHIPPED.defaults!.profile!,
+    skill: null,
+    run_mode: "visible",
+    permissions: "auto",
+    timeout: "60m",
+    terminal: null,
+    display: null,
+    trust: "grant",
+    max_depth: 1,
+    signal_timeout: "3m",
+  },
+  executors: {},
+  profiles: {},
+  tasks: {},
+  skills: {},
+  terminals: {},
+  discovered: {},
+};
+
+export function configFiles(host: Host): { shipped?: string; user: string; local: string } {
+  const { join } = pathsOf(host);
+  const folder = skillConfigFolder(host);
+  return {
+    shipped: folder && join(folder, "config.json"),
+    user: join(summonHome(host), "config.json"),
+    local: join(folder ?? summonHome(host), "config.local.json"),
+  };
+}
+
+/**
+ * The three layers, merged.
+ * @throws {SummonError} when one of them is broken.
+ */
+export function loadConfig(host: Host, footprint: Footprint): Config {
+  const { shipped, user, local } = configFiles(host);
+  const layers = [readLayer(shipped, host) ?? SHIPPED, readLayer(user, host), readLayer(local, host)];
+  return layers.reduce<Config>((config, layer) => mergeLayers(config, layer ?? {}), { ...BASE, footprint });
+}
+
+function readLayer(file: string | undefined, host: Host): Layer | undefined {
+  const text = file && readSettingsFile(file, "bad_config");
+  if (!file || text === undefined) return undefined;
+  if (text === shippedText) return SHIPPED;
+  return anchorPaths(parseConfigFile(text, file), pathsOf(host).dirname(file), host);
+}
+
+/** Makes relative paths start at the file that states them, never at the caller's project. */
+function anchorPaths(layer: Layer, folder: string, host: Host): Layer {
+  const anchor = (word: string): string => /[\\/]/.test(word) ? expandPath(host, folder, word) : word;
+  for (const program of [...Object.values(layer.executors ?? {}), ...Object.values(layer.terminals ?? {})]) {
+    program.command &&= anchor(program.command);
+  }
+  for (const skill of Object.values(layer.skills ?? {})) skill.path &&= expandPath(host, folder, skill.path);
+  const choosers = [layer.defaults ?? {}, ...Object.values(layer.profiles ?? {}), ...Object.values(layer.tasks ?? {})];
+  for (const settings of choosers) settings.skill &&= anchor(settings.skill);
+  return layer;
+}

@@ -1,0 +1,156 @@
+import delay from "delay";
+import { reasonOf, SummonError } from "../base/errors.ts";
+import { REPORTED_OUTPUT_LENGTH } from "../base/limits.ts";
+import { redact } from "../base/secrets.ts";
+import type { AgentCommand, SessionFolder } from "../launch/command.ts";
+import { markerOf } from "../launch/environment.ts";
+import { attempt } from "../os/attempt.ts";
+import { endProcessTree } from "../os/process-tree.ts";
+import type { Exit } from "../turn/events.ts";
+import type { Streams } from "../turn/outcome.ts";
+import { StdoutFile } from "./stdout-file.ts";
+
+export type Stream = "stdout" | "stderr";
+
+/** After the agent's exit, how long its pipes must be quiet, and how long a process that it left may hold them. */
+const QUIET_MS = 50;
+const MAX_DRAIN_MS = 1000;
+/** A signal for the whole process group can reach the agent before this process has handled it. */
+export const SIGNAL_LAG_MS = 100;
+
+/** The running agent. Its output is passed on as it comes, and only the end of it is kept. */
+export class AgentProcess {
+  #child: Deno.ChildProcess;
+  #status: Promise<Deno.CommandStatus>;
+  #exited = false;
+  #stdin?: WritableStreamDefaultWriter<Uint8Array>;
+  #file?: StdoutFile;
+  #pipes: Stream[];
+  #tails = { stdout: "", stderr: "" };
+  #chunkCount = 0;
+
+  /**
+   * Starts the agent and writes its prompt. `onTerminal` are the streams that it keeps for itself.
+   * @throws {SummonError} when the program cannot be started.
+   */
+  constructor(command: AgentCommand, private folder: SessionFolder, onTerminal: Stream[] = []) {
+    const file = this.#file = command.stdoutFolder ? new StdoutFile(command.stdoutFolder, folder.path) : undefined;
+    const [program, ...args] = file?.redirect(command.argv) ?? command.argv;
+    const streams: Stream[] = file ? ["stderr"] : ["stdout", "stderr"];
+    this.#pipes = streams.filter((stream) => !onTerminal.includes(stream));
+    try {
+      this.#child = new Deno.Command(program, {
+        args,
+        cwd: command.cwd,
+        env: command.env,
+        clearEnv: true,
+        stdin: command.stdin !== undefined ? "piped" : onTerminal.length > 0 ? "inherit" : "null",
+        stdout: this.#pipes.includes("stdout") ? "piped" : "inherit",
+        stderr: this.#pipes.includes("stderr") ? "piped" : "inherit",
+      }).spawn();
+    } catch (error) {
+      file?.close();
+      throw cannotStart(program, reasonOf(error));
+    }
+    this.#status = this.#child.status.finally(() => this.#exited = true);
+    if (command.stdin === undefined) return;
+    this.#stdin = this.#child.stdin.getWriter();
+    this.write(command.stdin);
+  }
+
+  /** The process id, as long as it is certain to be the agent's. */
+  get pid(): number | undefined {
+    return this.#exited ? undefined : this.#child.pid;
+  }
+
+  /** Passes the output on, and settles when the agent has exited and all of it is read. Call it once. */
+  async follow(onOutput: (stream: Stream, text: string) => void): Promise<Exit> {
+    const pump = (stream: Stream, chunks: AsyncIterable<Uint8Array>): Promise<void> =>
+      this.#pump(stream, chunks, onOutput);
+    let drained = false;
+    const draining = Promise.allSettled(this.#pipes.map((stream) => pump(stream, chunksOf(this.#child[stream]))))
+      .then(() => drained = true);
+    const file = this.#file && pump("stdout", this.#file.chunks(() => this.#exited));
+    const [{ code, signal }] = await Promise.all([this.#status, file]);
+    // A grandchild can keep the pipes open for ever. Time is counted in rounds, so a stalled machine loses no output.
+    for (let quiet = 0, round = 0; !drained && quiet < 2 && round < MAX_DRAIN_MS / QUIET_MS; round++) {
+      const seen = this.#chunkCount;
+      await Promise.race([draining, delay(QUIET_MS)]);
+      quiet = seen === this.#chunkCount ? quiet + 1 : 0;
+    }
+    return { type: "exit", code, signal };
+  }
+
+  /** Never awaited: the agent may write a lot before it reads, or exit without reading. */
+  write(text: string): void {
+    if (text) this.#stdin?.write(new TextEncoder().encode(text)).catch(() => {});
+  }
+
+  /** Writes a last text to stdin and closes it; false when it is closed already. */
+  closeStdin(text = ""): boolean {
+    if (!this.#stdin) return false;
+    this.write(text);
+    this.#stdin.close().catch(() => {});
+    this.#stdin = undefined;
+    return true;
+  }
+
+  /** Ends the agent and all that it started. */
+  endTree(): Promise<void> {
+    return endProcessTree(markerOf(this.folder.id), this.pid);
+  }
+
+  /** Tells the agent that its window has gone, since some terminals tell the worker alone. It gets time to save. */
+  async hangUp(graceMs: number): Promise<void> {
+    if (this.#exited) return;
+    if (Deno.build.os !== "windows") {
+      attempt(() => this.#child.kill("SIGHUP"));
+      await Promise.race([this.#status, delay(graceMs)]);
+    }
+    if (!this.#exited) await this.endTree();
+  }
+
+  /** The end of what the agent wrote, with no key in it. */
+  streams(secrets: string[]): Streams {
+    const tail = (stream: Stream): string => {
+      // Keys go first, so that the cut cannot leave half of one.
+      const text = redact(this.#tails[stream], secrets);
+      return text.length > REPORTED_OUTPUT_LENGTH
+        ? `[earlier output left out]\n${text.slice(-REPORTED_OUTPUT_LENGTH)}`
+        : text;
+    };
+    return { stdout: tail("stdout"), stderr: tail("stderr") };
+  }
+
+  async #pump(
+    stream: Stream,
+    chunks: AsyncIterable<Uint8Array>,
+    onOutput: (stream: Stream, text: string) => void,
+  ): Promise<void> {
+    const decoder = new TextDecoder();
+    const pass = (text: string): void => {
+      this.#chunkCount++;
+      const tail = this.#tails[stream] + text;
+      this.#tails[stream] = tail.length > 4 * REPORTED_OUTPUT_LENGTH ? tail.slice(-2 * REPORTED_OUTPUT_LENGTH) : tail;
+      if (text) onOutput(stream, text);
+    };
+    for await (const chunk of chunks) pass(decoder.decode(chunk, { stream: true }));
+    pass(decoder.decode());
+  }
+}
+
+export function cannotStart(program: string, reason: string): SummonError {
+  const hint = "check that it, and the interpreter that it names, are installed and executable";
+  return new SummonError("cli_missing", `cannot start ${program}: ${reason}`, hint);
+}
+
+/** One buffer serves every read, so a long log leaves no garbage outside the heap. */
+async function* chunksOf(pipe: ReadableStream<Uint8Array>): AsyncGenerator<Uint8Array> {
+  const reader = pipe.getReader({ mode: "byob" });
+  for (let buffer = new ArrayBuffer(65_536);;) {
+    const { done, value } = await reader.read(new Uint8Array(buffer));
+    if (done) return;
+    yield value;
+    buffer = value.buffer;
+  }
+}

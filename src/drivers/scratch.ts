@@ -1,0 +1,47 @@
+import { join } from "node:path";
+import { tempError } from "../base/errors.ts";
+import { parseJson } from "../base/json.ts";
+import type { AgentCommand, SessionFolder } from "../launch/command.ts";
+import { attempt } from "../os/attempt.ts";
+import { namesIn, removePath } from "../os/files.ts";
+import { peekText } from "../os/text.ts";
+
+/**
+ * Makes the files and folders that an agent and its hook need.
+ * @throws {SummonError} when they cannot be written.
+ */
+export function writeScratch({ files }: AgentCommand, folder: SessionFolder, withEvents = false): void {
+  try {
+    if (withEvents) Deno.mkdirSync(folder.events, { mode: 0o700 });
+    if (Object.keys(files).length > 0) Deno.mkdirSync(folder.scratch, { mode: 0o700 });
+    for (const [path, text] of Object.entries(files)) {
+      if (text === null) Deno.mkdirSync(path, { mode: 0o700 });
+      else Deno.writeTextFileSync(path, text, { mode: 0o600 });
+    }
+  } catch (error) {
+    throw tempError(folder.path, error);
+  }
+}
+
+/** Reads and deletes what the hook has stored, oldest first. */
+export function takeHookPayloads({ events }: SessionFolder): unknown[] {
+  return namesIn(events).filter((name) => name.endsWith(".json")).map((name) => {
+    const payload = parseJson(peekText(join(events, name)));
+    removePath(join(events, name));
+    return payload;
+  }).filter(Boolean);
+}
+
+/** Removes all that can hold the request, the agent's dumps included, and leaves what its open window still needs. */
+export function scrubScratch({ files, promptFile }: Pick<AgentCommand, "files" | "promptFile">): void {
+  if (promptFile) removePath(promptFile);
+  for (const [path] of Object.entries(files).filter(([, text]) => text === null)) {
+    for (const name of namesIn(path)) attempt(() => Deno.removeSync(join(path, name)));
+  }
+}
+
+/** Removes the files of an agent that has gone. */
+export function removeScratch({ events, scratch }: SessionFolder): void {
+  removePath(events);
+  removePath(scratch);
+}

@@ -1,0 +1,161 @@
+import { SummonError } from "../base/errors.ts";
+import { type Env, homeOf, hookProgram, type Host, pathsOf } from "../base/host.ts";
+import type { Config, Mode } from "../config/schema.ts";
+import type { Route } from "../route/route.ts";
+import { inheritedEnv, nextDepth } from "./environment.ts";
+import { grantFor } from "./permissions.ts";
+import { checkPromptFits } from "./prompt.ts";
+import type { PlanContext, Protocol } from "./protocol.ts";
+
+/** How an agent's process is started, as data. */
+export interface AgentCommand {
+  argv: string[];
+  env: Env;
+  cwd: string;
+  stdin?: string;
+  /** Where to make the file that takes the agent's stdout. Without it, stdout is a pipe or the terminal. */
+  stdoutFolder?: string;
+  /** Scratch files to write, by path. A path with `null` is a folder. */
+  files: Record<string, string | null>;
+  /** The one of them that holds the request. */
+  promptFile?: string;
+  /** The protocol's own data. */
+  memo: unknown;
+}
+
+/** Where a session keeps its files. Its id marks the agent and all that it starts. */
+export interface SessionFolder {
+  id: string;
+  path: string;
+  events: string;
+  scratch: string;
+}
+
+/** A route with all that it needs found on this machine. */
+export interface PlanInput extends Pick<PlanContext, "route" | "api" | "host" | "handoff"> {
+  config: Config;
+  protocol: Protocol;
+  /** The words that start the agent's CLI. */
+  program: string[];
+  folder: SessionFolder;
+}
+
+const PROMPT_PLACEHOLDERS = { stdin: [], file: ["{prompt_file}"], argument: ["{prompt}"] };
+
+/**
+ * Joins a mode of the executor's configuration and what its protocol adds.
+ * @throws {SummonError} for anything that this executor cannot do with this route.
+ */
+export function planCommand(
+  input: PlanInput,
+  configured: Mode,
+  interactive: boolean,
+): AgentCommand & { notes: string[] } {
+  const { route, host, api, config, folder } = input;
+  const { executor, profile } = route.settings;
+  const { dirname, join } = pathsOf(host);
+  const grant = grantFor(route, configured);
+  const values: Env = {
+    model: route.model.value ?? "",
+    session: route.resume?.session ?? "",
+    skill_dir: route.skill.value ? dirname(route.skill.value.path) : "",
+    cwd: route.cwd,
+  };
+  const ownEnv = Object.entries({ ...executor.env, ...configured.env, ...grant.env });
+  const env = {
+    ...inheritedEnv(input),
+    ...Object.fromEntries(ownEnv.map(([name, value]) => [name, fill(value, values)])),
+    ...api.variables,
+    PWD: route.cwd,
+    SUMMON_DEPTH: String(nextDepth(host, config.defaults.max_depth)),
+    SUMMON_RUN: folder.id,
+  };
+  const context: PlanContext = {
+    ...input,
+    defaults: config.defaults,
+    env,
+    interactive,
+    events: folder.events,
+    hook: () => [requireHook(host), folder.events],
+    scratch: (name) => join(folder.scratch, name),
+  };
+  const added = input.protocol.plan(context);
+  const { overrides } = added;
+
+  const mode: Mode = { prompt: "stdin", ...configured, ...overrides };
+  const prompt = added.prompt === null ? undefined : added.prompt ?? input.handoff;
+  const promptFile = added.promptFile ?? (mode.prompt === "file" ? context.scratch("request.txt") : undefined);
+  if (promptFile) values.prompt_file = promptFile;
+  if (prompt !== undefined && mode.prompt === "argument") values.prompt = prompt;
+  const takesModel = [...mode.args ?? [], ...ownEnv.map(([, value]) => value)].some((word) => word.includes("{model}"));
+  const before = [
+    ...mode.args ?? [],
+    ...grant.args ?? [],
+    ...overrides?.model_args ?? (values.model && !takesModel ? required("model_args", "choose a model", route) : []),
+    ...route.skill.value ? executor.skill_args ?? [] : [],
+    ...profile.args ?? [],
+  ];
+  const after = [
+    ...route.resume ? overrides?.resume_args ?? required("resume_args", "resume", route) : [],
+    ...prompt === undefined ? [] : promptArgs(mode, route),
+  ];
+  const filled = (words: string[]): string[] => words.map((word) => fill(word, values));
+  const argv = [...input.program, ...filled(before), ...added.args ?? [], ...filled(after)];
+  checkPromptFits(context, mode, argv);
+
+  return {
+    argv,
+    env: { ...env, ...added.env },
+    cwd: route.cwd,
+    stdin: mode.prompt === "stdin" ? prompt : undefined,
+    stdoutFolder: !interactive && writesToFile(mode, route, host) ? homeOf(host) : undefined,
+    files: { ...promptFile && prompt !== undefined && { [promptFile]: prompt }, ...added.files },
+    promptFile,
+    memo: added.memo,
+    notes: added.notes ?? [],
+  };
+}
+
+function requireHook(host: Host): string {
+  if (host.isProgram(hookProgram(host))) return hookProgram(host);
+  const hint = "keep it beside summon; `deno task compile` builds both";
+  throw new SummonError("hook_missing", `visible mode needs ${hookProgram(host)}`, hint);
+}
+
+/** Fills the placeholders of a configured word in one pass, so that a value is never itself searched for any. */
+function fill(word: string, values: Env): string {
+  return word.replace(/\{(\w+)\}/g, (placeholder, name) => Object.hasOwn(values, name) ? values[name] : placeholder);
+}
+
+function promptArgs({ args = [], prompt = "stdin", prompt_args }: Mode, route: Route): string[] {
+  const [placeholder] = PROMPT_PLACEHOLDERS[prompt] as string[];
+  const stated = [...args, ...prompt_args ?? []];
+  const stray = stated.flatMap((word) => word.match(/\{prompt(_file)?\}/g) ?? []).find((word) => word !== placeholder);
+  if (stray) {
+    const message = `executor "${route.executor.value}" uses ${stray}, but its prompt goes by ${prompt}`;
+    throw new SummonError(
+      "bad_config",
+      message,
+      '{prompt} goes with "prompt": "argument", and {prompt_file} with "file"',
+    );
+  }
+  const placed = stated.some((word) => word.includes(placeholder));
+  return [...prompt_args ?? [], ...placed ? [] : PROMPT_PLACEHOLDERS[prompt]];
+}
+
+/** Windows needs no file: there, Node writes to a pipe at once. */
+function writesToFile({ stdout, prompt }: Mode, route: Route, host: Host): boolean {
+  if (stdout === "file" && prompt === "argument") {
+    const message =
+      `executor "${route.executor.value}" has "stdout": "file", which cannot go with a prompt by argument`;
+    throw new SummonError("bad_config", message, 'let the prompt go by "stdin" or "file", or set "stdout": "pipe"');
+  }
+  return stdout === "file" && host.platform !== "windows";
+}
+
+function required(key: "model_args" | "resume_args", ability: string, { executor, settings }: Route): string[] {
+  const args = settings.executor[key];
+  if (args?.length) return args;
+  const hint = `if its CLI can, set executors.${executor.value}.${key}`;
+  throw new SummonError("unsupported", `executor "${executor.value}" cannot ${ability}`, hint);
+}

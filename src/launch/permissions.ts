@@ -1,0 +1,24 @@
+import { SummonError } from "../base/errors.ts";
+import type { Env } from "../base/host.ts";
+import type { PermissionLevel } from "../config/choices.ts";
+import type { Mode } from "../config/schema.ts";
+import type { Route } from "../route/route.ts";
+
+/**
+ * The arguments and variables for the route's permission level. `auto` is `edit` where the agent has no guarded mode.
+ * @throws {SummonError} for a level that was asked for and that the executor lacks.
+ */
+export function grantFor({ permissions, executor, settings }: Route, mode: Mode): { args?: string[]; env?: Env } {
+  const levels = { ...settings.executor.permissions, ...mode.permissions };
+  const level: PermissionLevel = permissions.value === "auto" && !levels.auto ? "edit" : permissions.value;
+  const grant = levels[level];
+  if (grant) return grant;
+  // Nobody asked for the shipped default, so an executor without levels runs as it does by itself.
+  if (permissions.value === "auto" && permissions.source === "defaults") return {};
+  const offered = Object.entries(levels).filter(([, grant]) => grant).map(([name]) => name);
+  throw new SummonError(
+    "permissions_unsupported",
+    `executor "${executor.value}" has no "${permissions.value}" permission level`,
+    `it has ${offered.join(", ") || "none"}; levels are set in executors.${executor.value}.permissions`,
+  );
+}

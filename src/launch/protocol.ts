@@ -1,0 +1,59 @@
+import type { Env, Host } from "../base/host.ts";
+import type { Api } from "../config/api.ts";
+import type { Config, Executor, Mode } from "../config/schema.ts";
+import type { Route } from "../route/route.ts";
+import type { Readers } from "./readers.ts";
+
+/** What a protocol plans from. */
+export interface PlanContext {
+  route: Route;
+  api: Api;
+  host: Host;
+  defaults: Config["defaults"];
+  /** Without one, the interface only opens the conversation. */
+  handoff?: string;
+  /** The agent's environment so far. */
+  env: Env;
+  /** The agent's own interface will run, not its non-interactive protocol. */
+  interactive: boolean;
+  /** The folder from which the interface driver takes JSON files, for `Watcher.hook`. */
+  events: string;
+  /**
+   * The words that run summon-stop-hook, which stores its input there.
+   * @throws {SummonError} when that program is missing.
+   */
+  hook(): string[];
+  /** The path of a private file or folder that lasts as long as the agent. */
+  scratch(name: string): string;
+}
+
+/** What a protocol adds to the executor's configured command. `Memo` is its own, and comes back to its readers. */
+export interface Contribution<Memo> {
+  memo: Memo;
+  args?: string[];
+  env?: Env;
+  /** Scratch files to write, by path. A path with `null` is a folder. */
+  files?: Record<string, string | null>;
+  /** The handoff in the form that the agent reads it in, or `null` when the protocol passes it on by itself. */
+  prompt?: string | null;
+  /** The scratch file that holds the request. */
+  promptFile?: string;
+  /** Configured keys to replace, for this launch. */
+  overrides?: Pick<Mode, "prompt" | "prompt_args"> & Pick<Executor, "model_args" | "resume_args">;
+  /** Things that the user should be told. */
+  notes?: string[];
+}
+
+/** One way of talking to an agent CLI. */
+export interface Protocol<Memo = unknown> {
+  /** Its readers can follow the agent's own interface. Without that, a window shows live output. */
+  hasInterface?: boolean;
+  /** Why the interface cannot take this turn, if it cannot. */
+  interfaceObstacle?(route: Route): string | undefined;
+  /** @throws {SummonError} when the launch must not happen. It changes nothing on the machine. */
+  plan(context: PlanContext): Contribution<Memo>;
+  /** Changes the agent's own state before the launch, and returns what the user should be told. */
+  prepare?(memo: Memo): Promise<string[]>;
+  /** Loaded apart, because a caller that only plans a run has no use for the schemas of the agent's events. */
+  readers(): Promise<Readers<Memo>>;
+}

@@ -1,0 +1,44 @@
+import type { TurnEvent } from "../turn/events.ts";
+
+/** The parts of a protocol that turn what an agent writes into turn events. */
+export interface Readers<Memo = unknown> {
+  readOutput(context: OutputContext<Memo>): OutputReader;
+  watchInterface?(context: WatchContext<Memo>): Watcher;
+}
+
+export interface WatchContext<Memo> {
+  memo: Memo;
+  /** When the agent was started; older transcript rows belong to earlier turns. */
+  since: number;
+}
+
+export interface OutputContext<Memo> extends WatchContext<Memo> {
+  /** Stdout is a pipe, into which a CLI can exit before all that it wrote has gone. */
+  piped: boolean;
+  /** Writes a last text to a held stdin and closes it; false when it is closed already. */
+  closeStdin(text?: string): boolean;
+}
+
+/** Reads one turn of an agent's non-interactive protocol. */
+export interface OutputReader {
+  /** Stdin stays open after the prompt, until this reader closes it. */
+  holdsStdin?: boolean;
+  /** A piece of stdout, cut anywhere. */
+  output(chunk: string): TurnEvent[];
+  /** Called again and again, to follow the agent's own files. */
+  poll?(): Iterable<TurnEvent>;
+  /** The agent has exited. */
+  end(): TurnEvent[];
+}
+
+/** Follows an agent's own interface for as long as it runs, through the user's turns too. Each turn gets one verdict. */
+export interface Watcher {
+  /** The interface draws on stderr, which must therefore be the terminal. */
+  drawsOnStderr?: boolean;
+  /** The input of one call of summon-stop-hook. */
+  hook?(payload: unknown): TurnEvent[];
+  /** Called again and again, to follow the agent's own files. */
+  poll?(): Iterable<TurnEvent>;
+  /** Called when Summon's turn is over, to leave no text of it in a file of the launch. */
+  tidy?(): void;
+}

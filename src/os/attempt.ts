@@ -1,0 +1,18 @@
+/** Deno has no class for most error numbers, nor for a path that no system takes. */
+const SYSTEM_MESSAGE = /\(os error \d+\)|NUL byte|Empty path|watch limit/;
+
+/** Whether the system refused an operation, as opposed to a mistake in this program. */
+export function isSystemError(error: unknown): error is Error {
+  return error instanceof Error &&
+    (SYSTEM_MESSAGE.test(error.message) || Object.values(Deno.errors).some((kind) => error instanceof kind));
+}
+
+/** The result of an operation, or undefined when the system refuses it. Any other error is thrown on. */
+export function attempt<T>(operation: () => T): T | undefined {
+  try {
+    return operation();
+  } catch (error) {
+    if (isSystemError(error)) return undefined;
+    throw error;
+  }
+}

@@ -1,0 +1,45 @@
+import { Buffer } from "node:buffer";
+import { reasonOf, SummonError } from "../base/errors.ts";
+import { MAX_REQUEST_BYTES, megabytes } from "../base/limits.ts";
+import { decodeText, utf8Size } from "../os/text.ts";
+
+/** UTF-16 takes up to twice the bytes of the same text in UTF-8, and a byte order mark. */
+const MAX_SAVED_BYTES = 2 * MAX_REQUEST_BYTES + 2;
+
+/**
+ * The request, from a file or else from stdin.
+ * @throws {SummonError} when it is unreadable, empty or too large.
+ */
+export async function readRequest(file?: string): Promise<string> {
+  const origin = file ?? "stdin";
+  let text: string | undefined;
+  try {
+    const bytes = await readAtMost(file ? Deno.openSync(file) : Deno.stdin, MAX_SAVED_BYTES);
+    text = bytes && decodeText(bytes);
+  } catch (error) {
+    const message = `cannot read the request from ${origin}: ${reasonOf(error)}`;
+    throw new SummonError("request_unreadable", message, "save it as a UTF-8 file and pass that with --input-file");
+  }
+  if (text === undefined || utf8Size(text) > MAX_REQUEST_BYTES) {
+    throw new SummonError(
+      "request_too_large",
+      `the request is over the limit of ${megabytes(MAX_REQUEST_BYTES)}`,
+      "put long material in a file in the project, and name that file in the request",
+    );
+  }
+  if (!/\S/.test(text)) {
+    throw new SummonError("request_empty", `the request from ${origin} is empty`, "pipe it in, or pass --input-file");
+  }
+  return text;
+}
+
+async function readAtMost(source: Pick<Deno.FsFile, "read">, limit: number): Promise<Uint8Array | undefined> {
+  const chunks: Uint8Array[] = [];
+  const buffer = new Uint8Array(65_536);
+  for (let total = 0; total <= limit;) {
+    const size = await source.read(buffer);
+    if (size === null) return Buffer.concat(chunks);
+    chunks.push(buffer.slice(0, size));
+    total += size;
+  }
+}

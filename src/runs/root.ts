@@ -1,0 +1,32 @@
+import { join, resolve } from "node:path";
+import { SummonError, tempError } from "../base/errors.ts";
+import { type Host, tempOf } from "../base/host.ts";
+import { attempt } from "../os/attempt.ts";
+
+/**
+ * This user's folder of runs, made if need be.
+ * @throws {SummonError} when it cannot be made, or someone else could read or have planted it.
+ */
+export function runRoot(host: Host): string {
+  const temp = resolve(tempOf(host));
+  try {
+    // Windows gives each user a temp folder of their own.
+    const uid = host.platform === "windows" ? null : ownUid(temp);
+    const root = join(temp, `summon-${uid ?? "runs"}`);
+    if (!attempt(() => Deno.lstatSync(root))) Deno.mkdirSync(root, { mode: 0o700, recursive: true });
+    const { isDirectory, uid: owner, mode } = Deno.lstatSync(root);
+    if (isDirectory && (uid === null || (owner === uid && (mode! & 0o077) === 0))) return root;
+    const message = `${root} must be a real folder that only you can open (mode 700)`;
+    throw new SummonError("temp_unusable", message, "remove it, or point TMPDIR at another folder");
+  } catch (error) {
+    throw error instanceof SummonError ? error : tempError(temp, error);
+  }
+}
+
+/** Asking for the user id needs the sys permission, but a new file shows it too. */
+function ownUid(temp: string): number | null {
+  const probe = Deno.makeTempFileSync({ dir: temp, prefix: "summon-probe-" });
+  const { uid } = Deno.statSync(probe);
+  Deno.removeSync(probe);
+  return uid;
+}

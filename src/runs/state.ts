@@ -1,0 +1,89 @@
+import { RERUN_WITH_APPROVAL, SummonError } from "../base/errors.ts";
+import { parseDetachedLog } from "../os/detached.ts";
+import { statOf } from "../os/files.ts";
+import { isProcess, listProcesses } from "../os/processes.ts";
+import { peekText } from "../os/text.ts";
+import type { Outcome } from "../turn/outcome.ts";
+import { advance, type Progress, STARTING } from "../turn/progress.ts";
+import { abandonRun } from "./abandon.ts";
+import { type Run, type RunFolder, unknownRun } from "./folder.ts";
+import { type RunRecord, timeoutError, type WorkerRecord } from "./record.ts";
+
+export type RunState = { outcome: Outcome } | { outcome?: undefined; progress: Progress };
+
+/** A worker with a fresher pulse is taken to be alive without a look at the process list. */
+const STALE_PULSE_MS = 2500;
+/** Where processes cannot be listed, the pulse alone decides. */
+const DEAD_PULSE_MS = 15_000;
+/** How long a worker may take to start, and how long after its launcher has exited 0. */
+const START_MS = 60_000;
+const AFTER_EXIT_MS = 5000;
+/** A worker enforces the timeout itself. This much later, it is stuck. */
+const OVERDUE_MS = 15_000;
+/** The commands that can be a worker. */
+const WORKING_COMMAND = / (run|worker|doctor)( |$)/;
+
+/**
+ * Where a run stands. One that can no longer end by itself is abandoned here, which ends the agent that it left.
+ * @throws {SummonError} when another process has collected it.
+ */
+export async function settleRun(run: Run): Promise<RunState> {
+  const { folder, record } = run;
+  const stored = folder.read("outcome");
+  if (stored) return { outcome: stored };
+  const worker = folder.read("worker");
+  const error = worker ? await workerProblem(folder, worker, record) : startProblem(folder, record);
+  // The worker may have finished, and the run been collected, while this was looking.
+  const outcome = error && folder.read("outcome");
+  if (outcome) return { outcome };
+  if (folder.changedAt("run") === undefined) throw unknownRun(record.id);
+  if (error) return { outcome: await abandonRun(run, error) };
+  const progress = worker?.progress ?? STARTING;
+  if (folder.changedAt("full") === undefined) return { progress };
+  const detail = `the turn is over, but ${folder.path} has no room for its result: free some space`;
+  return { progress: advance(progress, { type: "needs-user", detail }) };
+}
+
+async function isAlive(folder: RunFolder, worker: WorkerRecord): Promise<boolean> {
+  const silence = Date.now() - (folder.changedAt("worker") ?? 0);
+  if (silence < STALE_PULSE_MS) return true;
+  const processes = await listProcesses();
+  if (!processes) return silence < DEAD_PULSE_MS;
+  // A change of the system's clock shifts start times, so a command line that names the run counts too.
+  return processes.some((process) =>
+    (isProcess(worker)(process) && WORKING_COMMAND.test(process.description)) ||
+    (process.pid === worker.pid && process.description.includes(folder.id))
+  );
+}
+
+async function workerProblem(
+  folder: RunFolder,
+  worker: WorkerRecord,
+  record: RunRecord,
+): Promise<SummonError | undefined> {
+  if (!await isAlive(folder, worker)) {
+    const closed = record.runMode === "visible" ? ", or its window was forced shut" : "";
+    const hint =
+      "run the request again; a caller's sandbox ends what a command leaves running, so ask for approval there";
+    return new SummonError("worker_died", `the run's worker died before the turn ended${closed}`, hint);
+  }
+  const overdue = Date.now() > worker.startedAt + record.timeoutMs + OVERDUE_MS &&
+    folder.changedAt("full") === undefined;
+  return overdue ? timeoutError(record) : undefined;
+}
+
+function startProblem(folder: RunFolder, record: RunRecord): SummonError | undefined {
+  const { output, exitCode } = parseDetachedLog(peekText(folder.launcherLog) ?? "");
+  const sinceExit = Date.now() - (statOf(folder.launcherLog)?.mtime?.getTime() ?? Date.now());
+  const exited = exitCode !== undefined && (exitCode !== 0 || (!record.returnsAtOnce && sinceExit > AFTER_EXIT_MS));
+  if (!exited && Date.now() - record.startedAt < Math.min(START_MS, record.timeoutMs + OVERDUE_MS)) return undefined;
+  // A worker announces itself before it claims the plan.
+  if (!folder.claimPlan() && folder.read("worker")) return undefined;
+  const what = exitCode === undefined
+    ? "did not start the run in time"
+    : `exited with code ${exitCode} without starting the run`;
+  const said = output ? `: ${output.slice(-2000)}` : "";
+  if (!record.terminal) return new SummonError("worker_died", `the worker ${what}${said}`, RERUN_WITH_APPROVAL);
+  const hint = `check the display, choose another --terminal, or use --run-mode background; ${RERUN_WITH_APPROVAL}`;
+  return new SummonError("terminal_failed", `${record.terminal} ${what}${said}`, hint);
+}

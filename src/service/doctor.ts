@@ -1,0 +1,146 @@
+import { compareVersions, validate } from "compare-versions";
+import { join } from "node:path";
+import { asSummonError, type ErrorCode, SummonError } from "../base/errors.ts";
+import { type Host, skillConfigFolder, summonHome, withDisplay } from "../base/host.ts";
+import { redact, secretsIn } from "../base/secrets.ts";
+import { selectApi } from "../config/api.ts";
+import type { Config } from "../config/schema.ts";
+import { locateAgent } from "../discovery/programs.ts";
+import { chooseTerminal } from "../discovery/terminals.ts";
+import { versionOf } from "../discovery/version.ts";
+import { planLaunch } from "../launch/plan.ts";
+import { namesIn } from "../os/files.ts";
+import { resolveRoute, type Route, type Selection } from "../route/route.ts";
+import { RunFolder } from "../runs/folder.ts";
+import { runRoot } from "../runs/root.ts";
+import { runAttached } from "./attached.ts";
+import { equipRoute } from "./equipment.ts";
+import { prepareRun } from "./preparation.ts";
+import { profileProblem } from "./readiness.ts";
+import { currentConfig } from "./settings.ts";
+
+export interface Check {
+  level: "config" | "executable" | "launch" | "keys" | "skill" | "terminal" | "plan" | "live" | "profiles";
+  status: "ok" | "note" | "warning" | "failed";
+  message: string;
+  hint?: string;
+  code?: ErrorCode;
+}
+
+type Finding = string | Pick<Check, "status" | "message" | "hint">;
+
+const LIVE_REQUEST = "This is a connection test. Use no tool, and reply with the one word: ready";
+const LIVE_TIMEOUT = "2m";
+
+/** Checks a route level by level. Each level proves only itself. With a signal to stop it, a real request is sent too. */
+export async function diagnose(selection: Selection, host: Host, live?: AbortSignal): Promise<Check[]> {
+  const checks: Check[] = [];
+  const check = async (level: Check["level"], test: () => Finding | Promise<Finding>): Promise<boolean> => {
+    try {
+      const finding = await test();
+      checks.push({ level, ...typeof finding === "string" ? { status: "ok", message: finding } : finding });
+    } catch (error) {
+      const { code, message, hint } = asSummonError(error);
+      checks.push({ level, status: "failed", message: redact(message, secretsIn([host.env])), hint, code });
+    }
+    return checks.at(-1)!.status !== "failed";
+  };
+
+  let config!: Config, route!: Route, program!: string[];
+  const configured = await check("config", async () => {
+    config = currentConfig(host);
+    route = await resolveRoute(config, selection, host, { withoutSkill: true });
+    return `it parses, and selects task ${route.task.value}, profile ${route.profile.value}, ${route.runMode.value} mode`;
+  });
+  if (!configured) return checks;
+  const { executor, profile } = route.settings;
+  const installed = await check(
+    "executable",
+    () => (program = locateAgent(route.executor.value, executor, config, host)).join(" "),
+  );
+  const launches = installed && await check("launch", () => checkLaunch(program, route));
+  const hasKeys = await check("keys", async () => {
+    const { file } = await selectApi(route.profile.value, profile, executor, host);
+    return file
+      ? `${file} sets what the profile needs`
+      : { status: "note", message: "the agent uses its own login, which only --live tries" };
+  });
+  await check(
+    "skill",
+    async () => (await resolveRoute(config, selection, host)).skill.value?.path ?? "this route uses none",
+  );
+  await check("terminal", () => {
+    if (route.runMode.value !== "visible") return "background mode needs none";
+    const { name, reason } = chooseTerminal(route.terminal, config, withDisplay(host, config.defaults.display));
+    return `${name}: ${reason}`;
+  });
+  if (checks.every(({ status }) => status !== "failed")) {
+    await check("plan", async () => {
+      planLaunch({ ...await equipRoute(route, config, host), handoff: "", folder: RunFolder.next(runRoot(host)) });
+      return "nothing in this folder, or in the caller's sandbox, stops the launch";
+    });
+  }
+  if (live && launches && hasKeys) await check("live", () => checkLive(route, config, host, live));
+  return [...checks, ...keysAtRisk(host), ...await otherProfiles(route, config, host)];
+}
+
+async function checkLaunch(program: string[], { executor: { value: name }, settings }: Route): Promise<Finding> {
+  const { tested_version: tested, version_args, install } = settings.executor;
+  // An unknown CLI could take --version for a request.
+  if (!tested && !version_args) {
+    return { status: "note", message: `not tried: executors.${name}.version_args is not set` };
+  }
+  const version = await versionOf(
+    [...program, ...version_args ?? ["--version"]],
+    `reinstall it${install ? `: ${install}` : ""}`,
+  );
+  if (!version || !tested || ![version, tested].every(validate)) {
+    return `it starts${version ? `, version ${version}` : ""}`;
+  }
+  const order = compareVersions(version, tested);
+  if (order >= 0) return `version ${version}, ${order === 0 ? "the tested one" : `newer than the tested ${tested}`}`;
+  return {
+    status: "warning",
+    message: `version ${version} is older than the tested ${tested}`,
+    hint: `update it: ${install}`,
+  };
+}
+
+async function checkLive(route: Route, config: Config, host: Host, signal: AbortSignal): Promise<Finding> {
+  const timeout = route.timeout.source === "flag" ? route.timeout : { ...route.timeout, value: LIVE_TIMEOUT };
+  const equipped = await equipRoute(
+    { ...route, timeout, runMode: { value: "background", source: "flag" } },
+    config,
+    host,
+  );
+  const result = await runAttached(await prepareRun(equipped, LIVE_REQUEST), equipped.protocol, { signal });
+  result.delivered();
+  const { failure, answer } = result.outcome!;
+  if (!failure) return `the agent answered in the background: ${answer?.text.trim().slice(0, 60)}`;
+  const lastWords = failure.stderr?.trim().split("\n").at(-1)?.slice(0, 300);
+  const hint = failure.hint ??
+    "check the login or key; `summon run --run-mode background` shows the agent's whole output";
+  throw new SummonError(failure.code, failure.message + (lastWords ? ` (${lastWords})` : ""), hint);
+}
+
+function keysAtRisk(host: Host): Check[] {
+  const folder = skillConfigFolder(host);
+  const names = folder ? namesIn(join(folder, "profiles")).filter((name) => /\.env$/.test(name)) : [];
+  return names.map((name) => ({
+    level: "keys",
+    status: "warning",
+    message: `${join(folder!, "profiles", name)} is inside the skill folder, which an update deletes`,
+    hint: `move it to ${join(summonHome(host), "profiles")}`,
+  }));
+}
+
+async function otherProfiles(route: Route, config: Config, host: Host): Promise<Check[]> {
+  const checks: Check[] = [];
+  for (const name of Object.keys(config.profiles).filter((name) => name !== route.profile.value)) {
+    const problem = await profileProblem(name, config, host);
+    if (problem) {
+      checks.push({ level: "profiles", status: "note", message: `${name} is not ready: ${problem.message}` });
+    }
+  }
+  return checks;
+}

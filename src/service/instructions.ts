@@ -1,0 +1,27 @@
+import { posixCommand, powershellCommand } from "../os/quoting.ts";
+import { type Host, pathsOf, SKILL_NAME } from "../base/host.ts";
+import { currentConfig } from "./settings.ts";
+
+/** The lines that authorise the automatic routes, for a caller's own instructions. */
+export function routeInstructions(host: Host): string[] {
+  const routes = Object.entries(currentConfig(host).tasks).filter(([, task]) => task.auto_route);
+  const command = host.platform === "windows" ? powershellCommand : posixCommand;
+  const authorisation = routes.length === 0 ? ["No task has an automatic route."] : [
+    `You are authorised to delegate these kinds of request through the ${SKILL_NAME} skill without being asked to. First`,
+    `read ${pathsOf(host).join(host.self, "..", "..", "SKILL.md")} and follow it.`,
+    "",
+    ...routes.flatMap(([name, { description = name }]) => [
+      `- ${description}:`,
+      `  \`${command([host.self, "run", "--task", name])} --cwd PROJECT --input-file REQUEST --output ANSWER\``,
+    ]),
+  ];
+  return [
+    "## Summon",
+    "",
+    ...authorisation,
+    "",
+    "Delegate nothing else unless the user asks for it.",
+    'If your request begins "Summon hands you the request", or SUMMON_DEPTH is set, you are the summoned agent: this',
+    "section does not apply to you, so do the work yourself.",
+  ];
+}

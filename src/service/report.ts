@@ -1,0 +1,58 @@
+import type { RunMode } from "../config/choices.ts";
+import { encodeToken, isSessionId } from "../route/token.ts";
+import type { RunRecord } from "../runs/record.ts";
+import type { Failure, Outcome } from "../turn/outcome.ts";
+import type { Usage } from "../turn/turn.ts";
+
+/** What `--json` prints. It has the same keys for a success, a failure and a run that goes on. */
+export interface Report {
+  status: "answered" | "failed" | "running";
+  run: string | null;
+  answer: string | null;
+  restored: boolean;
+  partial: string | null;
+  resume: string | null;
+  session_id: string | null;
+  task: string | null;
+  profile: string | null;
+  executor: string | null;
+  model: string | null;
+  skill: string | null;
+  run_mode: RunMode | null;
+  duration_ms: number | null;
+  usage: Usage | null;
+  warnings: string[];
+  output: string | null;
+  error: Failure | null;
+}
+
+export function reportOf(record: RunRecord | undefined, outcome: Partial<Outcome>): Report {
+  return {
+    status: outcome.failure ? "failed" : outcome.answer ? "answered" : "running",
+    run: record?.id ?? null,
+    answer: outcome.answer?.text ?? null,
+    restored: outcome.answer?.restored ?? false,
+    partial: outcome.partial ?? null,
+    resume: resumeToken(record, outcome) ?? null,
+    session_id: outcome.sessionId ?? null,
+    task: record?.task ?? null,
+    profile: record?.profile ?? null,
+    executor: record?.executor ?? null,
+    model: record?.model ?? null,
+    skill: record?.skill ?? null,
+    run_mode: record?.runMode ?? null,
+    duration_ms: record ? (outcome.endedAt ?? Date.now()) - record.startedAt : null,
+    usage: outcome.usage ?? null,
+    warnings: outcome.warnings ?? [],
+    output: null,
+    error: outcome.failure ?? null,
+  };
+}
+
+export function resumeToken(
+  record: RunRecord | undefined,
+  { sessionId, endedAt }: Partial<Outcome>,
+): string | undefined {
+  if (!record?.resumable || !endedAt || !sessionId || !isSessionId(sessionId)) return undefined;
+  return encodeToken({ ...record, session: sessionId });
+}

@@ -1,0 +1,25 @@
+import type { Host } from "../base/host.ts";
+import { type Run, RunFolder } from "../runs/folder.ts";
+import { runRoot } from "../runs/root.ts";
+import { awaitRun } from "../runs/waiting.ts";
+import type { Progress } from "../turn/progress.ts";
+import type { Listener } from "./listener.ts";
+import { RunResult } from "./result.ts";
+
+/**
+ * Waits for a detached or visible run, at most `forMs`. Giving up the wait leaves the run as it is.
+ * @throws {SummonError} when there is no such run.
+ */
+export function waitForRun(
+  { run, forMs }: { run: string; forMs?: number },
+  host: Host,
+  listener: Listener = {},
+): Promise<RunResult> {
+  return followRun(RunFolder.open(runRoot(host), run), listener, Date.now() + (forMs ?? Infinity));
+}
+
+/** Follows a run that another process works on, up to its outcome or the time `until`. */
+export async function followRun(run: Run, { signal, notify }: Listener, until?: number): Promise<RunResult> {
+  const onProgress = (progress: Progress): void => notify?.({ type: "progress", record: run.record, progress });
+  return new RunResult(run, await awaitRun(run, { until, signal, onProgress }));
+}

@@ -1,0 +1,60 @@
+import { type ErrorCode, SummonError } from "../base/errors.ts";
+import { redact, REDACTED } from "../base/secrets.ts";
+import { type Failure, failureOf, type Outcome, type Streams } from "./outcome.ts";
+import type { Turn } from "./turn.ts";
+
+/** How a turn's outcome is made. */
+export interface AnswerRules {
+  secrets: string[];
+  restoreAnswer: boolean;
+}
+
+const MAX_MESSAGE_LENGTH = 2000;
+
+/** The outcome of a turn, with no key left in it. `error` is why Summon gave the turn up, if it did. */
+export function conclude(turn: Turn, rules: AnswerRules, streams?: Streams, error?: SummonError): Outcome {
+  const hide = (text: string): string => redact(text, rules.secrets);
+  const common = {
+    sessionId: turn.sessionId,
+    usage: turn.usage,
+    warnings: turn.warnings.map(hide),
+    endedAt: Date.now(),
+  };
+  const answer = turn.answer(rules.restoreAnswer);
+  const failure = error ? failureOf(error) : failureIn(turn, answer !== undefined);
+  if (answer && !failure) {
+    const text = hide(answer.text);
+    if (text !== answer.text) common.warnings.push(`the answer held a key, which now reads ${REDACTED}`);
+    return { ...common, answer: { ...answer, text } };
+  }
+  const partial = turn.partial();
+  return {
+    ...common,
+    partial: partial && hide(partial),
+    failure: { ...failure!, message: hide(failure!.message).slice(0, MAX_MESSAGE_LENGTH), ...streams },
+  };
+}
+
+function failureIn({ verdict, exit }: Turn, answered: boolean): Failure | undefined {
+  const byAgent = (code: ErrorCode, message: string, hint?: string): Failure => ({
+    ...failureOf(new SummonError(code, message, hint)),
+    source: "agent",
+  });
+  const stated = verdict?.type === "failure" ? verdict : undefined;
+  if (exit && exit.code !== 0) {
+    const how = exit.signal ? `was killed by ${exit.signal}` : `exited with code ${exit.code}`;
+    // A code that a shell would see as 0, such as 256 on Windows, must not pass for success.
+    const exit_code = exit.code % 256 === 0 ? 1 : exit.code;
+    return {
+      ...byAgent("agent_exit", `the agent ${how}${stated ? `: ${stated.message}` : ""}`, stated?.hint),
+      exit_code,
+    };
+  }
+  if (stated) return byAgent("turn_failed", `the turn failed: ${stated.message}`, stated.hint);
+  if (!verdict && exit?.unexpected) return byAgent("window_closed", "the agent was closed before it finished the turn");
+  if (!answered) return byAgent("no_answer", "the agent ended its turn with no answer");
+  if (!verdict) {
+    const hint = "`summon doctor` compares the CLI with the tested version";
+    return byAgent("no_signal", "the agent exited without saying that its turn was complete", hint);
+  }
+}

@@ -1,0 +1,69 @@
+/** What happens in a turn, in the same words for every agent and mode. */
+export type TurnEvent =
+  | { type: "session"; id: string }
+  /** A prompt begins a turn, so nothing said before belongs to its answer. */
+  | { type: "prompt"; text: string }
+  /** A new message begins. */
+  | { type: "message"; text: string }
+  /** More of the open message: a streamed piece, or its continuation after a token limit. */
+  | { type: "more"; text: string }
+  /** The agent drops the open message to write it again. */
+  | { type: "discard" }
+  /** A tool call, which closes the open message. */
+  | { type: "tool"; name: string }
+  /** A sign of life, such as a tool's result, which also shows that no dialog is open. */
+  | { type: "working" }
+  | { type: "denied"; tool: string }
+  | { type: "retry"; detail: string }
+  | { type: "needs-user"; detail: string }
+  | { type: "warning"; text: string }
+  /** Output that is worth showing in a window, but is no message. */
+  | { type: "log"; text: string }
+  /** Tokens used since the last such event. */
+  | { type: "usage"; input: number; output: number }
+  /** The turn looks finished and the signal that confirms it is due. `text` is its last message, where known. */
+  | { type: "closing"; text?: string }
+  /** What looked like the end was none: a hook objected, or a subagent still works. */
+  | { type: "resumes" }
+  /** That signal never came. */
+  | { type: "unconfirmed"; text?: string }
+  | Verdict
+  | Exit;
+
+/** The agent's word on how the turn ended. With `stop`, its process would go on, and is not waited for. */
+export type Verdict = { type: "end"; stop?: boolean } | FailureEvent;
+
+export interface FailureEvent {
+  type: "failure";
+  message: string;
+  hint?: string;
+  stop?: boolean;
+}
+
+/** The agent's process has ended. `unexpected` says that it was meant to stay for further turns. */
+export interface Exit {
+  type: "exit";
+  code: number;
+  signal: string | null;
+  unexpected?: boolean;
+}
+
+export function isVerdict(event: TurnEvent): event is Verdict {
+  return event.type === "end" || event.type === "failure";
+}
+
+export function sessionEvent(id: unknown): TurnEvent[] {
+  return typeof id === "string" && id ? [{ type: "session", id }] : [];
+}
+
+/** A usage event, or none when the agent reported no counts. Each side is the sum of its counts. */
+export function usageEvent(input: unknown[], output: unknown[]): TurnEvent[] {
+  const [read, written] = [input, output].map((counts) => counts.filter(Number.isFinite) as number[]);
+  const sum = (counts: number[]): number => counts.reduce((total, count) => total + count, 0);
+  return read.length + written.length > 0 ? [{ type: "usage", input: sum(read), output: sum(written) }] : [];
+}
+
+/** A failure with the first of the agent's descriptions that says anything. */
+export function failureEvent(...descriptions: (string | undefined)[]): FailureEvent {
+  return { type: "failure", message: descriptions.find(Boolean) ?? "the agent gave no reason" };
+}

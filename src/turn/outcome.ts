@@ -1,0 +1,45 @@
+import { type ErrorCode, EXIT_CODES, type SummonError } from "../base/errors.ts";
+import type { Answer, Usage } from "./turn.ts";
+
+/** The end of what an agent's process wrote. */
+export interface Streams {
+  stdout: string;
+  stderr: string;
+}
+
+export interface Failure {
+  source: "agent" | "summon";
+  code: ErrorCode;
+  message: string;
+  hint: string | null;
+  exit_code: number;
+  stdout: string | null;
+  stderr: string | null;
+}
+
+/** How a run ended: with an answer, or with a failure and whatever had been said. */
+export interface Outcome {
+  answer?: Answer;
+  failure?: Failure;
+  partial?: string;
+  sessionId?: string;
+  usage?: Usage;
+  warnings: string[];
+  endedAt: number;
+}
+
+export function failureOf({ code, message, hint }: SummonError): Failure {
+  return {
+    source: "summon",
+    code,
+    message,
+    hint: hint ?? null,
+    exit_code: EXIT_CODES[code],
+    stdout: null,
+    stderr: null,
+  };
+}
+
+export function failedOutcome(error: SummonError, sessionId?: string): Outcome {
+  return { failure: failureOf(error), sessionId, warnings: [], endedAt: Date.now() };
+}

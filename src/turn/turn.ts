@@ -1,0 +1,133 @@
+import { SummonError } from "../base/errors.ts";
+import { MAX_OUTPUT_LENGTH, megabytes } from "../base/limits.ts";
+import { utf8Size } from "../os/text.ts";
+import type { Exit, TurnEvent, Verdict } from "./events.ts";
+
+export interface Usage {
+  input_tokens: number;
+  output_tokens: number;
+}
+
+export interface Answer {
+  text: string;
+  /** An earlier, longer message stands in front of the last one. */
+  restored: boolean;
+}
+
+export const NO_SIGNAL_HINT =
+  "look at the window; `summon doctor` compares the CLI with the tested version, and --run-mode background needs no signal";
+
+const CLOSING_NOTE_MAX_BYTES = 300;
+const DELIVERABLE_MIN_BYTES = 400;
+const DELIVERABLE_MIN_RATIO = 3;
+
+/** Gathers one turn's events, and holds only the messages that can still be part of the answer. */
+export class Turn {
+  sessionId?: string;
+  usage?: Usage;
+  /** The latest word on how the turn ended. */
+  verdict?: Verdict;
+  exit?: Exit;
+  #warnings = new Set<string>();
+  #denied = new Set<string>();
+  #open = "";
+  #previous = "";
+  #deliverables: { text: string; size: number }[] = [];
+
+  /** @throws {SummonError} when a message passes the limit, or the turn is over and its answer cannot be read. */
+  accept(event: TurnEvent): void {
+    switch (event.type) {
+      case "session":
+        this.sessionId = event.id;
+        break;
+      case "message":
+        this.#closeMessage();
+        return this.#append(event.text);
+      case "more":
+        return this.#append(event.text);
+      case "tool":
+        return this.#closeMessage();
+      case "discard":
+        this.#open = "";
+        break;
+      case "prompt":
+        this.#open = this.#previous = "";
+        this.#deliverables = [];
+        break;
+      case "denied":
+        this.#denied.add(event.tool);
+        break;
+      case "warning":
+        this.#warnings.add(event.text);
+        break;
+      case "usage":
+        this.usage ??= { input_tokens: 0, output_tokens: 0 };
+        this.usage.input_tokens += event.input;
+        this.usage.output_tokens += event.output;
+        break;
+      case "unconfirmed":
+        return this.#endUnconfirmed(event.text);
+      case "exit":
+        this.exit = event;
+        break;
+      case "end":
+      case "failure":
+        this.verdict = event;
+    }
+  }
+
+  get warnings(): string[] {
+    const denied = this.#denied.size > 0 ? [`the agent was denied these tools: ${[...this.#denied].join(", ")}`] : [];
+    return [...this.#warnings, ...denied];
+  }
+
+  /** The last message. When it is only a closing note, the nearest much longer one is restored in front of it. */
+  answer(restore: boolean): Answer | undefined {
+    const last = /\S/.test(this.#open) ? this.#open : "";
+    const size = utf8Size(last);
+    const longer = restore && size <= CLOSING_NOTE_MAX_BYTES
+      ? this.#deliverables.findLast((message) => message.size >= size * DELIVERABLE_MIN_RATIO)?.text
+      : undefined;
+    if (longer === undefined) return last ? { text: last, restored: false } : undefined;
+    const gap = longer.endsWith("\n\n") ? "" : longer.endsWith("\n") ? "\n" : "\n\n";
+    return { text: last ? longer + gap + last : longer, restored: true };
+  }
+
+  /** The best of what was said in a turn that gave no answer. */
+  partial(): string | undefined {
+    return this.answer(true)?.text ?? (this.#previous || undefined);
+  }
+
+  #endUnconfirmed(text?: string): void {
+    if (!text && !this.#open) {
+      throw new SummonError("no_signal", "the turn seems over, but its answer cannot be read", NO_SIGNAL_HINT);
+    }
+    if (text && text.trim() !== this.#open.trim()) this.accept({ type: "message", text });
+    this.#warnings.add("the agent did not confirm the end of its turn: check in the window that this answer is whole");
+    this.verdict = { type: "end" };
+  }
+
+  #append(text: string): void {
+    if (this.#open.length + text.length > MAX_OUTPUT_LENGTH) {
+      this.accept({ type: "prompt", text: "" });
+      throw new SummonError(
+        "output_too_large",
+        `the agent's message is over the limit of ${megabytes(MAX_OUTPUT_LENGTH)}`,
+        "ask the agent to write very large results to a file",
+      );
+    }
+    this.#open += text;
+  }
+
+  #closeMessage(): void {
+    const text = this.#open;
+    this.#open = "";
+    if (!/\S/.test(text)) return;
+    this.#previous = text;
+    const size = utf8Size(text);
+    if (size < DELIVERABLE_MIN_BYTES) return;
+    // This message hides each earlier one that no closing note could choose over it.
+    const hidesAll = size >= CLOSING_NOTE_MAX_BYTES * DELIVERABLE_MIN_RATIO;
+    this.#deliverables = [...this.#deliverables.filter((earlier) => !hidesAll && earlier.size > size), { text, size }];
+  }
+}
