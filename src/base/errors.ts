@@ -14,6 +14,8 @@ export const EXIT_CODES = {
   bad_cwd: 65,
   bad_token: 65,
   unknown_run: 65,
+  run_attached: 65,
+  unknown_conversation: 65,
   output_unwritable: 65,
   cli_missing: 69,
   key_missing: 69,
@@ -27,6 +29,7 @@ export const EXIT_CODES = {
   sandboxed: 69,
   temp_unusable: 69,
   agent_state: 69,
+  no_transcript: 69,
   // An agent that exits non-zero passes on its own code in place of this one.
   agent_exit: 70,
   turn_failed: 70,

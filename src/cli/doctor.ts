@@ -3,6 +3,7 @@ import type { Host } from "../base/host.ts";
 import type { Selection } from "../route/route.ts";
 import { type Check, diagnose } from "../service/doctor.ts";
 import { printJson, printLines } from "./print.ts";
+import { sayExit } from "./report.ts";
 import { interruption } from "./signals.ts";
 
 /** `summon doctor`: reports each level by itself, and exits 0 when the route can run. */
@@ -11,7 +12,7 @@ export async function doctor(flags: Selection & { json?: boolean; live?: boolean
   const failed = checks.find((check) => check.status === "failed");
   if (flags.json) printJson({ ok: !failed, checks });
   else printLines(checks.flatMap(linesOf));
-  return failed ? EXIT_CODES[failed.code!] : 0;
+  return failed ? sayExit(EXIT_CODES[failed.code!], failed.code!) : 0;
 }
 
 function linesOf({ status, level, message, hint }: Check): string[] {

@@ -3,7 +3,7 @@ import { currentHost } from "../os/current-host.ts";
 import { reportOf } from "../service/report.ts";
 import { failureOf } from "../turn/outcome.ts";
 import { printLines, writeRaw } from "./print.ts";
-import { sayFailure } from "./report.ts";
+import { sayExit, sayFailure } from "./report.ts";
 
 /** Runs a command line, reports whatever it throws, and exits with its code. */
 export async function main(args: string[]): Promise<never> {
@@ -25,5 +25,5 @@ function fail(thrown: unknown, args: string[]): number {
     writeRaw(Deno.stderr, `${(error.cause instanceof Error ? error.cause : error).stack}\n`);
   }
   if (args.includes("--json")) printLines([JSON.stringify(reportOf(undefined, { failure }))]);
-  return failure.exit_code;
+  return sayExit(failure.exit_code, failure.code);
 }

@@ -12,6 +12,7 @@ function unwritable(path: string, cause: unknown, hint: string): SummonError {
  */
 export function checkOutputFile(file: string): string {
   const path = resolve(file);
+  if (isStdout(path)) return path;
   try {
     const info = statOf(path);
     // Opening a named pipe would wait for its reader, and closing it would end that reader.
@@ -42,4 +43,9 @@ function replace(path: string, text: string): boolean {
     if (error instanceof Deno.errors.PermissionDenied) return false;
     throw error;
   }
+}
+
+/** Deno lets only a program with every permission open these names, and the answer goes there anyway. */
+export function isStdout(path: string): boolean {
+  return ["/dev/stdout", "/dev/fd/1", "/proc/self/fd/1"].includes(path);
 }

@@ -33,13 +33,25 @@ function program(finish: (command: number | Promise<number>) => Promise<void>): 
   const json = ["--json", "print one JSON object"] as const;
   const output = ["--output <file>", "write the answer to this file, and print its path", notEmpty] as const;
 
-  withSelection(summon.command("run").description("delegate the request on stdin or in --input-file"))
-    .option("--input-file <file>", "read the request from this file", notEmpty)
-    .option(...output)
-    .option("--resume <token>", "continue an earlier conversation")
-    .option("--detach", "print the run id and return")
-    .option(...json)
+  const withTurn = (command: Command): Command =>
+    withSelection(command)
+      .option("-m, --message <text>", "the request itself")
+      .option("--input-file <file>", "read the request from this file", notEmpty)
+      .option(...output)
+      .option("--for <duration>", "exit 75 if there is no answer after this long; the run goes on")
+      .option("--detach", "print the run id and return")
+      .option("--name <name>", "keep the conversation under this name", notEmpty)
+      .option(...json);
+  withTurn(summon.command("run").description("hand a request to an agent"))
+    .option("--resume <token>", "continue a conversation on a route that is chosen anew")
     .action(async (flags) => finish((await import("./run.ts")).run(flags, currentHost())));
+  withTurn(summon.command("reply <conversation>").description("continue a conversation, in its window if that is open"))
+    .action(async (word, flags) => finish((await import("./run.ts")).reply(word, flags, currentHost())));
+  summon.command("read <conversation>").description("print a conversation's latest answer, with no model call")
+    .option("--all", "every turn, labelled")
+    .option(...output)
+    .option(...json)
+    .action(async (word, flags) => finish((await import("./read.ts")).read(word, flags, currentHost())));
   summon.command("wait <run>").description("collect a detached or visible run")
     .option("--for <duration>", "exit 75 if it is still running after this long")
     .option(...output)

@@ -1,12 +1,24 @@
+import type { ErrorCode } from "../base/errors.ts";
 import type { RunRecord } from "../runs/record.ts";
 import { resumeToken } from "../service/report.ts";
 import type { Failure, Outcome } from "../turn/outcome.ts";
 import { quote, say } from "./print.ts";
 
-export function sayOpening({ id, executor, profile, model, endpoint, skill, runMode, terminal }: RunRecord): void {
+export function sayOpening(record: RunRecord): void {
+  const { id, executor, profile, model, endpoint, skill, runMode, terminal, window, settings, cwd } = record;
   const api = `profile ${profile}, model ${model ?? "default"}, endpoint ${endpoint || "default"}`;
-  const mode = terminal ? `${runMode} in ${terminal}` : runMode;
-  say(`run ${id}: agent ${executor}, ${api}, skill ${skill ?? "none"}, ${mode}`);
+  const mode = window ? `${runMode} in ${terminal ?? `the window of run ${window}`}` : runMode;
+  say(
+    `run ${id}: agent ${executor}, ${api}, skill ${
+      skill ?? "none"
+    }, ${mode}, permissions ${settings?.permissions}, cwd ${cwd}`,
+  );
+}
+
+/** Ends stderr with the exit code in words, because some shells turn every code into 1. Returns that code. */
+export function sayExit(exitCode: number, code: ErrorCode | "still_running" | "closed_pipe"): number {
+  say(`exit ${exitCode} (${code})`);
+  return exitCode;
 }
 
 export function sayFailure({ message, hint }: Pick<Failure, "message" | "hint">): void {
@@ -23,5 +35,5 @@ export function sayOutcome(record: RunRecord, outcome: Outcome): void {
   for (const warning of warnings) say(warning, "warning");
   if (failure) sayFailure(failure);
   const token = resumeToken(record, outcome);
-  if (token) say(`continue with --resume ${token}`);
+  if (token) say(`to keep this route, pass the token to \`summon reply\`; or continue with --resume ${token}`);
 }

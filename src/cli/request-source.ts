@@ -1,10 +1,12 @@
 import { whenAborted } from "../base/abort.ts";
 import { SummonError } from "../base/errors.ts";
-import { readRequest } from "../route/request.ts";
+import { checkRequest, readRequest } from "../route/request.ts";
+import type { RunOrder } from "../service/run.ts";
 import { say } from "./print.ts";
 
 export interface RequestFlags {
   inputFile?: string;
+  message?: string;
 }
 
 const SILENT_STDIN_MS = 2000;
@@ -13,13 +15,17 @@ const SILENT_STDIN_MS = 2000;
  * The means to read the request from where the flags say.
  * @throws {SummonError} when there is none to read.
  */
-export function requestSource({ inputFile }: RequestFlags, signal: AbortSignal): () => Promise<string> {
+export function requestSource({ inputFile, message }: RequestFlags, signal: AbortSignal): RunOrder["request"] {
+  if (message !== undefined) {
+    if (inputFile) throw new SummonError("usage", "there are two requests: -m and --input-file", "pass one of them");
+    return () => checkRequest(message, "-m");
+  }
   const file = ["-", "/dev/stdin"].includes(inputFile ?? "-") ? undefined : inputFile;
   if (!file && Deno.stdin.isTerminal()) {
     throw new SummonError(
       "usage",
       "there is no request: stdin is a terminal",
-      "pipe the request in, or pass --input-file",
+      "pipe the request in, or pass --input-file or -m",
     );
   }
   return async () => {

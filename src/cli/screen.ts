@@ -1,20 +1,45 @@
 import { redact } from "../base/secrets.ts";
 import type { LaunchPlan } from "../launch/plan.ts";
 import type { Screen } from "../launch/session.ts";
+import { attempt } from "../os/attempt.ts";
 import type { RunRecord } from "../runs/record.ts";
 import type { TurnEvent } from "../turn/events.ts";
 import type { Outcome } from "../turn/outcome.ts";
 import { plain, writeRaw } from "./print.ts";
 
+/** Leaves the other screen, and turns off the mouse, focus, paste and keyboard modes that an interface may have left on. */
+const RESET =
+  "\x1b[?1049l\x1b[?1000l\x1b[?1002l\x1b[?1003l\x1b[?1006l\x1b[?1004l\x1b[?2004l\x1b[<u\x1b[>4m\x1b[?25h\x1b[0m\x1b[H\x1b[2J";
+
 /** The worker's own terminal. It shows a turn as readable text, for an agent that has no interface there. */
 export class TerminalScreen implements Screen {
   #held = "";
   #atLineStart = true;
-  private secrets: string[];
+  #title = "";
+  private secrets: string[] = [];
+  readonly hasKeyboard = Deno.stdin.isTerminal();
 
-  constructor(run: RunRecord, plan: LaunchPlan) {
-    this.secrets = plan.secrets;
-    if (plan.view === "live") this.note(`Summon run ${run.id}: ${run.executor}, profile ${run.profile}, in ${run.cwd}`);
+  begin(run: RunRecord, plan: LaunchPlan): void {
+    this.secrets = [...new Set([...plan.secrets, ...this.secrets])].sort((a, b) => b.length - a.length);
+    this.#title = plan.title;
+    this.retitle();
+    if (plan.driver !== "interface") {
+      this.note(`Summon run ${run.id}: ${run.executor}, profile ${run.profile}, in ${run.cwd}`);
+    }
+  }
+
+  retitle(): void {
+    if (Deno.stdout.isTerminal()) writeRaw(Deno.stdout, `\x1b]0;${plain(this.#title).replace(/\s/g, " ")}\x07`);
+  }
+
+  reset(): void {
+    if (!this.hasKeyboard) return;
+    writeRaw(Deno.stdout, RESET);
+    if (Deno.build.os !== "windows") {
+      attempt(() => new Deno.Command("stty", { args: ["sane"], stdin: "inherit" }).outputSync());
+    }
+    this.#atLineStart = true;
+    this.retitle();
   }
 
   show(event: TurnEvent): void {
@@ -42,11 +67,16 @@ export class TerminalScreen implements Screen {
     writeRaw(Deno.stderr, text);
   }
 
-  async hold({ failure }: Outcome): Promise<void> {
+  async hold({ failure }: Outcome, signal: AbortSignal): Promise<void> {
     this.#line("");
     this.note(failure ? failure.message : "the answer has gone back to the caller");
     this.note("press Enter to close this window");
-    await Deno.stdin.read(new Uint8Array(1024)).catch(() => {});
+    if (!this.hasKeyboard) return;
+    // A read of this process's own could not be called off, and would take keys from an interface that a reply starts.
+    const [command, ...args] = Deno.build.os === "windows"
+      ? ["cmd.exe", "/d", "/c", "set /p _="]
+      : ["/bin/sh", "-c", "read _"];
+    await new Deno.Command(command, { args, stdin: "inherit", signal }).spawn().status;
   }
 
   #line(text: string): void {

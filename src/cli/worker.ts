@@ -5,6 +5,6 @@ import { onStopSignal } from "./signals.ts";
 
 /** `summon worker`: what a terminal or a detached run starts. */
 export async function worker(path: string, host: Host): Promise<number> {
-  await workOnRun(path, host, { openScreen: (run, plan) => new TerminalScreen(run, plan), onStopSignal });
+  await workOnRun(path, host, { openScreen: () => new TerminalScreen(), onStopSignal });
   return 0;
 }

@@ -16,6 +16,9 @@ export interface InstalledSkill extends Skill {
 const MAX_DEPTH = 3;
 const MAX_BROKEN_NAMED = 5;
 
+/** One that was named by its path has no scope. */
+export type ChosenSkill = Skill & Partial<Pick<InstalledSkill, "scope">>;
+
 /** Every skill in every agent's skill folders, once for each real path, in order of precedence. */
 export function findSkills(config: Config, cwd: string, host: Host): InstalledSkill[] {
   const found = new Map<string, InstalledSkill>();
@@ -42,12 +45,12 @@ export function findSkills(config: Config, cwd: string, host: Host): InstalledSk
  * The one skill that a name or a path means.
  * @throws {SummonError} when none was named, or there is no such skill, or there are several.
  */
-export function chooseSkill(wanted: string | null, task: string, config: Config, cwd: string, host: Host): Skill {
+export function chooseSkill(wanted: string | null, task: string, config: Config, cwd: string, host: Host): ChosenSkill {
   const configured = wanted ? entryOf(config.skills, wanted)?.path : undefined;
   if (wanted && (configured || /[\\/]|^\.\.?$|^SKILL\.md$/.test(wanted))) {
     const path = configured ?? expandPath(host, host.cwd, wanted);
     const file = skillFileAt(path);
-    if (file) return { ...readSkill(file), ...configured && { name: wanted } };
+    if (file) return { ...readSkill(file), ...configured && { name: wanted, scope: "config" } };
     refuseList(wanted);
     throw new SummonError("skill_missing", `there is no SKILL.md at ${path}`, "name a skill's folder or its SKILL.md");
   }

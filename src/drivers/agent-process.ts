@@ -33,7 +33,11 @@ export class AgentProcess {
    * Starts the agent and writes its prompt. `onTerminal` are the streams that it keeps for itself.
    * @throws {SummonError} when the program cannot be started.
    */
-  constructor(command: AgentCommand, private folder: SessionFolder, onTerminal: Stream[] = []) {
+  constructor(
+    command: Omit<AgentCommand, "files" | "memo">,
+    private folder: Pick<SessionFolder, "id" | "path">,
+    onTerminal: Stream[] = [],
+  ) {
     const file = this.#file = command.stdoutFolder ? new StdoutFile(command.stdoutFolder, folder.path) : undefined;
     const [program, ...args] = file?.redirect(command.argv) ?? command.argv;
     const streams: Stream[] = file ? ["stderr"] : ["stdout", "stderr"];
@@ -97,7 +101,7 @@ export class AgentProcess {
 
   /** Ends the agent and all that it started. */
   endTree(): Promise<void> {
-    return endProcessTree(markerOf(this.folder.id), this.pid);
+    return endProcessTree(markerOf(this.folder.id), this.pid, this.#status);
   }
 
   /** Tells the agent that its window has gone, since some terminals tell the worker alone. It gets time to save. */

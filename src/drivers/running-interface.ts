@@ -1,5 +1,6 @@
 import delay from "delay";
 import type { AgentCommand, SessionFolder } from "../launch/command.ts";
+import type { LaunchPlan } from "../launch/plan.ts";
 import type { Watcher } from "../launch/readers.ts";
 import type { SessionContext } from "../launch/session.ts";
 import { type Exit, isVerdict, type TurnEvent } from "../turn/events.ts";
@@ -12,12 +13,18 @@ import { SilenceWatch } from "./silence.ts";
 const POLL_MS = 15;
 const IDLE_POLL_MS = 250;
 
+/** An agent sets its own title as a turn ends. */
+const RETITLE_MS = 500;
+
 /** One process of an agent's own interface, watched from its start to its exit. */
 export class RunningInterface {
   readonly agent: AgentProcess;
   /** Settles when the agent has exited and its files are gone. */
   readonly gone: Promise<void>;
-  #turn?: { events: EventQueue; silence: SilenceWatch };
+  /** `awaited` is a prompt that was sent and has not begun: until it does, what happens is the user's turn. */
+  #turn?: { events: EventQueue; silence: SilenceWatch; awaited?: string };
+  #busy = false;
+  #session?: string;
   #timer?: ReturnType<typeof setTimeout>;
 
   /** @throws {SummonError} when the agent cannot be started. */
@@ -42,6 +49,22 @@ export class RunningInterface {
 
   get inTurn(): boolean {
     return this.#turn !== undefined;
+  }
+
+  get isBusy(): boolean {
+    if (this.agent.pid === undefined) return false;
+    this.#look();
+    return this.watcher.isBusy?.() ?? this.#busy;
+  }
+
+  /** Gives the agent a prompt, and follows that turn. False when it has no way to take one while it runs. */
+  send(plan: LaunchPlan, events: EventQueue): boolean {
+    if (!this.watcher.send || this.agent.pid === undefined || !this.#session) return false;
+    this.watcher.send(plan.handoff);
+    this.#turn = { events, silence: new SilenceWatch(plan.signalTimeoutMs), awaited: plan.handoff };
+    events.push({ type: "session", id: this.#session });
+    this.#look();
+    return true;
   }
 
   /** Passes on what happens from now, up to the turn's verdict. */
@@ -73,6 +96,13 @@ export class RunningInterface {
 
   #hear(events: Iterable<TurnEvent> = []): void {
     for (const event of events) {
+      if (event.type === "session") this.context.onSession?.(this.#session = event.id);
+      if (event.type === "prompt" || isVerdict(event)) this.#busy = event.type === "prompt";
+      if (isVerdict(event)) setTimeout(() => this.context.screen?.retitle(), RETITLE_MS);
+      if (this.#turn?.awaited) {
+        if (event.type !== "prompt" || !isSamePrompt(event.text, this.#turn.awaited)) continue;
+        this.#turn.awaited = undefined;
+      }
       this.#turn?.silence.hear(event);
       this.#pass(event);
     }
@@ -80,6 +110,7 @@ export class RunningInterface {
 
   #pass(event: TurnEvent): void {
     this.#turn?.events.push(event);
+    if (event.type === "unconfirmed") this.#busy = false;
     if (isVerdict(event) || event.type === "unconfirmed") this.unfollow();
   }
 
@@ -93,4 +124,10 @@ export class RunningInterface {
     removeScratch(this.folder);
     this.unfollow();
   }
+}
+
+/** An interface may trim a prompt, change its line ends, or add what a mention in it names. */
+function isSamePrompt(recorded: string, sent: string): boolean {
+  const start = (text: string): string => text.slice(0, 2000).replace(/\s+/g, "").slice(0, 600);
+  return start(recorded).startsWith(start(sent));
 }

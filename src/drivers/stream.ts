@@ -14,7 +14,18 @@ const POLL_MS = 250;
 export class StreamSession implements Session {
   #turn?: { agent: AgentProcess; plan: LaunchPlan; events: EventQueue; over: Promise<void> };
 
+  #running = 0;
+
   constructor(private context: SessionContext) {}
+
+  isBusy(): boolean {
+    return this.#running > 0;
+  }
+
+  /** Settles when the last turn's process is over. */
+  async over(): Promise<void> {
+    await this.#turn?.over;
+  }
 
   prompt(plan: LaunchPlan): AsyncIterable<TurnEvent> {
     const events = new EventQueue();
@@ -24,10 +35,14 @@ export class StreamSession implements Session {
       const since = Date.now();
       const agent = new AgentProcess(plan, plan.folder);
       this.context.onProcess?.(agent.pid!);
-      const over = this.#follow(agent, plan, events, since).catch(async (error) => {
-        await agent.endTree();
-        events.end(error);
-      });
+      this.#running++;
+      const over = this.#follow(agent, plan, events, since).catch((error) => agent.endTree().then(() => error)).then(
+        (error) => {
+          removeScratch(plan.folder);
+          this.#running--;
+          events.end(error);
+        },
+      );
       this.#turn = { agent, plan, events, over };
     } catch (error) {
       removeScratch(plan.folder);
@@ -57,8 +72,8 @@ export class StreamSession implements Session {
   }
 
   async linger(last: Outcome, signal: AbortSignal): Promise<void> {
-    await this.#turn?.over;
-    await this.context.screen?.hold(last, signal);
+    await this.over();
+    if (!signal.aborted) await this.context.screen?.hold(last, signal);
   }
 
   async #follow(agent: AgentProcess, plan: LaunchPlan, events: EventQueue, since: number): Promise<void> {
@@ -78,6 +93,7 @@ export class StreamSession implements Session {
         for (const event of read() ?? []) {
           screen?.show(event);
           events.push(event);
+          if (event.type === "session") this.context.onSession?.(event.id);
           // An agent that names its session has read its request.
           if (event.type === "session" && plan.promptFile) removePath(plan.promptFile);
           if (isVerdict(event) && event.stop) return void (stopping = agent.endTree());
@@ -97,7 +113,5 @@ export class StreamSession implements Session {
       if (exit.signal) await agent.endTree();
       events.push(exit);
     }
-    removeScratch(plan.folder);
-    events.end();
   }
 }

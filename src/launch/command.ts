@@ -32,7 +32,7 @@ export interface SessionFolder {
 }
 
 /** A route with all that it needs found on this machine. */
-export interface PlanInput extends Pick<PlanContext, "route" | "api" | "host" | "handoff"> {
+export interface PlanInput extends Pick<PlanContext, "route" | "api" | "host" | "handoff" | "takesOver"> {
   config: Config;
   protocol: Protocol;
   /** The words that start the agent's CLI. */
@@ -50,7 +50,7 @@ export function planCommand(
   input: PlanInput,
   configured: Mode,
   interactive: boolean,
-): AgentCommand & { notes: string[] } {
+): AgentCommand & { notes: string[]; session?: string } {
   const { route, host, api, config, folder } = input;
   const { executor, profile } = route.settings;
   const { dirname, join } = pathsOf(host);
@@ -75,6 +75,7 @@ export function planCommand(
     defaults: config.defaults,
     env,
     interactive,
+    title: titleOf(input),
     events: folder.events,
     hook: () => [requireHook(host), folder.events],
     scratch: (name) => join(folder.scratch, name),
@@ -113,7 +114,12 @@ export function planCommand(
     promptFile,
     memo: added.memo,
     notes: added.notes ?? [],
+    session: added.session,
   };
+}
+
+export function titleOf({ route, host, folder }: PlanInput): string {
+  return `${route.executor.value} · ${pathsOf(host).basename(route.cwd)} · ${folder.id}`;
 }
 
 function requireHook(host: Host): string {

@@ -14,7 +14,7 @@ export function grantFor({ permissions, executor, settings }: Route, mode: Mode)
   const grant = levels[level];
   if (grant) return grant;
   // Nobody asked for the shipped default, so an executor without levels runs as it does by itself.
-  if (permissions.value === "auto" && permissions.source === "defaults") return {};
+  if (permissions.value === "auto" && ["defaults", "token"].includes(permissions.source)) return {};
   const offered = Object.entries(levels).filter(([, grant]) => grant).map(([name]) => name);
   throw new SummonError(
     "permissions_unsupported",

@@ -1,7 +1,7 @@
 import { parseDuration } from "../base/duration.ts";
 import { secretsIn } from "../base/secrets.ts";
 import type { AnswerRules } from "../turn/conclusion.ts";
-import { type AgentCommand, planCommand, type PlanInput, type SessionFolder } from "./command.ts";
+import { type AgentCommand, planCommand, type PlanInput, type SessionFolder, titleOf } from "./command.ts";
 
 export type DriverName = "stream" | "interface";
 
@@ -12,7 +12,14 @@ export interface LaunchPlan extends AgentCommand, AnswerRules {
   /** `live` is the non-interactive protocol shown in a window; `interface` is the agent's own. */
   view: "none" | "live" | "interface";
   folder: SessionFolder;
-  timeoutMs: number;
+  title: string;
+  handoff: string;
+  /** The settings that the agent is started with. A running one with the same can take this turn as it is. */
+  setup: string;
+  /** It must be started anew all the same. */
+  restart?: boolean;
+  /** For a turn that the interface cannot take: how to open that afterwards. */
+  reopen?: AgentCommand;
   signalTimeoutMs: number;
   notes: string[];
 }
@@ -25,24 +32,46 @@ export function planLaunch(input: PlanInput): LaunchPlan {
   const { route, host, api, config, protocol } = input;
   const { executor, profile, task } = route.settings;
   const inWindow = route.runMode.value === "visible";
-  const obstacle = inWindow ? protocol.interfaceObstacle?.(route) : undefined;
-  const interactive = inWindow && !obstacle && Boolean(executor.visible && protocol.hasInterface);
-  const command = planCommand(
+  const hasInterface = inWindow && Boolean(executor.visible && protocol.hasInterface);
+  const obstacle = hasInterface ? protocol.interfaceObstacle?.(route) : undefined;
+  const interactive = hasInterface && !obstacle;
+  const { session, ...command } = planCommand(
     input,
     (inWindow && !obstacle && executor.visible) || executor.background || {},
     interactive,
   );
+  const resume = { ...route.resume!, session: session! };
+  const reopen = obstacle
+    ? planCommand({ ...input, route: { ...route, resume }, handoff: undefined }, executor.visible!, true)
+    : undefined;
   const { id, path, events, scratch } = input.folder;
+  const { permissions, model, skill, addDirs } = route;
   return {
     ...command,
     protocol: executor.protocol,
-    driver: interactive ? "interface" : "stream",
+    driver: hasInterface ? "interface" : "stream",
     view: interactive ? "interface" : inWindow ? "live" : "none",
     folder: { id, path, events, scratch },
     secrets: secretsIn([host.env, api.variables], profile.required_env),
     restoreAnswer: task.restore_answer ?? true,
-    timeoutMs: parseDuration(route.timeout.value),
+    warnings: [],
+    title: titleOf(input),
+    handoff: input.handoff ?? "",
+    setup: JSON.stringify([
+      input.program,
+      executor,
+      profile.args,
+      api,
+      permissions.value,
+      model.value,
+      skill.value?.path,
+      addDirs,
+    ]),
+    reopen,
     signalTimeoutMs: parseDuration(config.defaults.signal_timeout),
-    notes: [...obstacle ? [`${obstacle}, so the window shows live output`] : [], ...command.notes],
+    notes: [
+      ...obstacle ? [`${obstacle}, so the window shows live output, and then the interface`] : [],
+      ...new Set([...command.notes, ...reopen?.notes ?? []]),
+    ],
   };
 }

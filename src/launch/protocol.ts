@@ -16,6 +16,10 @@ export interface PlanContext {
   env: Env;
   /** The agent's own interface will run, not its non-interactive protocol. */
   interactive: boolean;
+  /** The title of the window. */
+  title: string;
+  /** Whatever process of Summon's holds this conversation now will have let go of it before this launch. */
+  takesOver?: boolean;
   /** The folder from which the interface driver takes JSON files, for `Watcher.hook`. */
   events: string;
   /**
@@ -30,6 +34,8 @@ export interface PlanContext {
 /** What a protocol adds to the executor's configured command. `Memo` is its own, and comes back to its readers. */
 export interface Contribution<Memo> {
   memo: Memo;
+  /** The session's id, where it is chosen before the launch. */
+  session?: string;
   args?: string[];
   env?: Env;
   /** Scratch files to write, by path. A path with `null` is a folder. */
@@ -48,7 +54,7 @@ export interface Contribution<Memo> {
 export interface Protocol<Memo = unknown> {
   /** Its readers can follow the agent's own interface. Without that, a window shows live output. */
   hasInterface?: boolean;
-  /** Why the interface cannot take this turn, if it cannot. */
+  /** Why the interface cannot take this turn, if it cannot. The window shows live output, then opens the interface. */
   interfaceObstacle?(route: Route): string | undefined;
   /** @throws {SummonError} when the launch must not happen. It changes nothing on the machine. */
   plan(context: PlanContext): Contribution<Memo>;

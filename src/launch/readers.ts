@@ -1,9 +1,27 @@
+import type { Env, Host } from "../base/host.ts";
+import type { Executor } from "../config/schema.ts";
 import type { TurnEvent } from "../turn/events.ts";
 
 /** The parts of a protocol that turn what an agent writes into turn events. */
 export interface Readers<Memo = unknown> {
   readOutput(context: OutputContext<Memo>): OutputReader;
   watchInterface?(context: WatchContext<Memo>): Watcher;
+  /**
+   * The events of a whole conversation, each turn beginning with its prompt; none when there is no transcript.
+   * @throws {SummonError} when the agent has to be asked, and that fails.
+   */
+  readHistory?(context: HistoryContext): Iterable<TurnEvent> | Promise<Iterable<TurnEvent>>;
+}
+
+export interface HistoryContext {
+  session: string;
+  cwd: string;
+  host: Host;
+  /** The agent's environment. */
+  env: Env;
+  executor: Executor;
+  /** @throws {SummonError} when the agent's CLI is not installed. */
+  program(): string[];
 }
 
 export interface WatchContext<Memo> {
@@ -39,6 +57,10 @@ export interface Watcher {
   hook?(payload: unknown): TurnEvent[];
   /** Called again and again, to follow the agent's own files. */
   poll?(): Iterable<TurnEvent>;
+  /** Whether a turn is under way, where the agent states that better than its events do. */
+  isBusy?(): boolean | undefined;
+  /** Gives the running agent a prompt, by its own way of taking one. */
+  send?(handoff: string): void;
   /** Called when Summon's turn is over, to leave no text of it in a file of the launch. */
   tidy?(): void;
 }

@@ -5,6 +5,8 @@ import type { Protocol } from "./protocol.ts";
 
 /** A live agent that can take a turn. Each driver is one way to hold it. */
 export interface Session {
+  /** Whether a turn is under way that nobody waits for: the user's own, or one that was given up. */
+  isBusy(): boolean;
   /**
    * Takes a turn. The events end with it, or soon after `cancel` or `close`.
    * @throws {SummonError} when the agent cannot be started or followed.
@@ -16,7 +18,7 @@ export interface Session {
   close(): Promise<void>;
   /** The end of what the last turn's agent wrote, with no key in it. */
   streams(): Streams | undefined;
-  /** Leaves the window to the user, and settles when they are done with it. */
+  /** Leaves the window to the user, and settles when they are done with it. The signal takes it back for a reply. */
   linger(last: Outcome, signal: AbortSignal): Promise<void>;
 }
 
@@ -27,10 +29,19 @@ export interface SessionContext {
   screen?: Screen;
   /** Told of each process that is started. */
   onProcess?(pid: number): void;
+  /** Told of the agent's session id, which the user can change in an interface. */
+  onSession?(id: string): void;
 }
 
 /** A window as a driver uses it. Only a front draws. */
 export interface Screen {
+  readonly hasKeyboard: boolean;
+  /** A run has come to this window. */
+  begin(run: { id: string; executor: string; profile: string; cwd: string }, plan: LaunchPlan): void;
+  /** Sets the title again, after an agent has set its own. */
+  retitle(): void;
+  /** Makes the terminal plain and empty again, after an interface was stopped in it. */
+  reset(): void;
   /** Shows a turn as readable text. */
   show(event: TurnEvent): void;
   /** Shows the agent's stderr beside that text, with no key or escape code. */

@@ -23,9 +23,9 @@ export function taskkillCommand(pid: number): string[] {
 /**
  * Ends a process, its descendants, and every process whose environment holds `marker` (NAME=value).
  * The marker finds descendants whose parent has died. `pid` must be an unreaped child of this process, or have just
- * been identified, because an id alone may have been reused.
+ * been identified, because an id alone may have been reused. Its `exit`, where known, spares a pause.
  */
-export async function endProcessTree(marker: string, pid?: number): Promise<void> {
+export async function endProcessTree(marker: string, pid?: number, exit?: Promise<unknown>): Promise<void> {
   if (Deno.build.os === "windows") {
     if (pid === undefined) return;
     const [command, ...args] = taskkillCommand(pid);
@@ -37,7 +37,7 @@ export async function endProcessTree(marker: string, pid?: number): Promise<void
   const isKnown = (process: ProcessInfo): boolean =>
     known?.some((old) => old.pid === process.pid && old.startedAt === process.startedAt) ?? process.pid === pid;
   // Members get SIGTERM once and SIGKILL after the grace. Each look also finds what they have started meanwhile.
-  for (let kills = 0; kills < KILL_ROUNDS; await delay(LOOK_MS)) {
+  for (let kills = 0; kills < KILL_ROUNDS;) {
     const processes = (await listProcesses())?.filter((process) => process.pid !== Deno.pid);
     if (!processes) return void (pid !== undefined && attempt(() => Deno.kill(pid, "SIGKILL")));
     const members = treeOf(processes, (process) => isKnown(process) || process.description.includes(marker));
@@ -50,5 +50,6 @@ export async function endProcessTree(marker: string, pid?: number): Promise<void
     }
     if (graceOver) kills++;
     known = members;
+    await Promise.race([delay(LOOK_MS), ...exit && members.some((member) => member.pid === pid) ? [exit] : []]);
   }
 }

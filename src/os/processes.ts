@@ -1,3 +1,4 @@
+import { attempt } from "./attempt.ts";
 import { isProgram } from "./files.ts";
 
 export interface ProcessInfo {
@@ -13,13 +14,18 @@ const WINDOWS_QUERY = "Get-CimInstance Win32_Process | ForEach-Object { '{0} {1}
   "$_.ProcessId, $_.ParentProcessId, $_.CreationDate, $_.CommandLine }";
 
 /** The command that lists processes: /proc is closed to a Deno program that lacks any one permission. */
-function listCommand(): Deno.Command {
+function listCommand(pid?: number): Deno.Command {
   if (Deno.build.os === "windows") {
     return new Deno.Command("powershell.exe", { args: ["-NoProfile", "-NonInteractive", "-Command", WINDOWS_QUERY] });
   }
-  const withEnvironment = Deno.build.os === "darwin" ? "-Eaxww" : "axeww";
+  const all = Deno.build.os === "darwin" ? "-Eaxww" : "axeww";
   return new Deno.Command(["/bin/ps", "/usr/bin/ps"].find(isProgram) ?? "ps", {
-    args: [withEnvironment, "-o", "pid=,ppid=,stat=,lstart=,command="],
+    // With this process among them, finding none is no failure.
+    args: [
+      ...pid === undefined ? [all] : ["-ww", "-p", `${pid},${Deno.pid}`],
+      "-o",
+      "pid=,ppid=,stat=,lstart=,command=",
+    ],
     env: { LC_ALL: "C", TZ: "UTC0" },
   });
 }
@@ -35,14 +41,10 @@ export function parseProcessList(listing: string): ProcessInfo[] {
   }));
 }
 
-/** The living processes, or undefined on a system that cannot list them. */
-export async function listProcesses(): Promise<ProcessInfo[] | undefined> {
-  try {
-    const { success, stdout } = await listCommand().output();
-    return success ? parseProcessList(new TextDecoder().decode(stdout)) : undefined;
-  } catch {
-    return undefined;
-  }
+/** The living processes, or undefined on a system that cannot list them. With `pid`, others may be left out. */
+export async function listProcesses(pid?: number): Promise<ProcessInfo[] | undefined> {
+  const result = await attempt(() => listCommand(pid).output());
+  return result?.success ? parseProcessList(new TextDecoder().decode(result.stdout)) : undefined;
 }
 
 /** A process that reuses an id started after the one on record was known to be running. */

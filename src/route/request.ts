@@ -14,23 +14,37 @@ export async function readRequest(file?: string): Promise<string> {
   const origin = file ?? "stdin";
   let text: string | undefined;
   try {
-    const bytes = await readAtMost(file ? Deno.openSync(file) : Deno.stdin, MAX_SAVED_BYTES);
+    const opened = file ? Deno.openSync(file) : undefined;
+    const bytes = await readAtMost(opened ?? Deno.stdin, MAX_SAVED_BYTES).finally(() => opened?.close());
     text = bytes && decodeText(bytes);
   } catch (error) {
     const message = `cannot read the request from ${origin}: ${reasonOf(error)}`;
     throw new SummonError("request_unreadable", message, "save it as a UTF-8 file and pass that with --input-file");
   }
-  if (text === undefined || utf8Size(text) > MAX_REQUEST_BYTES) {
-    throw new SummonError(
-      "request_too_large",
-      `the request is over the limit of ${megabytes(MAX_REQUEST_BYTES)}`,
-      "put long material in a file in the project, and name that file in the request",
-    );
+  if (text === undefined) throw tooLarge();
+  return checkRequest(text, origin);
+}
+
+/** @throws {SummonError} when the request is empty, too large or no text. */
+export function checkRequest(text: string, origin: string): string {
+  if (utf8Size(text) > MAX_REQUEST_BYTES) throw tooLarge();
+  if (text.includes("\0")) {
+    throw new SummonError("request_unreadable", `the request from ${origin} holds a NUL`, "remove it");
   }
-  if (!/\S/.test(text)) {
-    throw new SummonError("request_empty", `the request from ${origin} is empty`, "pipe it in, or pass --input-file");
-  }
-  return text;
+  if (/\S/.test(text)) return text;
+  throw new SummonError(
+    "request_empty",
+    `the request from ${origin} is empty`,
+    "pipe it in, or pass --input-file or -m",
+  );
+}
+
+function tooLarge(): SummonError {
+  return new SummonError(
+    "request_too_large",
+    `the request is over the limit of ${megabytes(MAX_REQUEST_BYTES)}`,
+    "put long material in a file in the project, and name that file in the request",
+  );
 }
 
 async function readAtMost(source: Pick<Deno.FsFile, "read">, limit: number): Promise<Uint8Array | undefined> {

@@ -5,9 +5,9 @@ import { suggestName } from "../base/suggestion.ts";
 import type { PermissionLevel, RunMode } from "../config/choices.ts";
 import { entryOf } from "../config/merge.ts";
 import type { Config, Executor, Profile, Task } from "../config/schema.ts";
-import type { Skill } from "../discovery/skill-file.ts";
+import type { ChosenSkill } from "../discovery/skills.ts";
 import { statOf } from "../os/files.ts";
-import type { Conversation } from "./token.ts";
+import type { CarriedSettings, Conversation } from "./token.ts";
 
 /** What one call asks for. A skill of `null` is `--no-skill`. */
 export interface Selection {
@@ -20,7 +20,10 @@ export interface Selection {
   terminal?: string;
   timeout?: string;
   cwd?: string;
+  addDirs?: string[];
   resume?: Conversation;
+  /** The settings that a reply takes over from its conversation. */
+  carried?: CarriedSettings;
 }
 
 export interface Chosen<T> {
@@ -34,19 +37,22 @@ export interface Route {
   profile: Chosen<string>;
   executor: Chosen<string>;
   model: Chosen<string | null>;
-  skill: Chosen<Skill | null>;
+  skill: Chosen<ChosenSkill | null>;
   runMode: Chosen<RunMode>;
   permissions: Chosen<PermissionLevel>;
   terminal: Chosen<string | null>;
   timeout: Chosen<string>;
   /** The real path of the folder that the agent works in. */
   cwd: string;
+  /** More folders that it may read, as real paths. */
+  addDirs: string[];
   resume?: Conversation;
   settings: { task: Task; profile: Profile; executor: Executor };
 }
 
 /**
- * Resolves each setting as flag, task, profile, defaults.
+ * Resolves each setting as flag, task, profile, defaults. In a reply the token comes before all but a flag, or a task
+ * that a flag names.
  * @throws {SummonError} for an unknown name, or a choice that is needed.
  */
 export async function resolveRoute(
@@ -56,8 +62,8 @@ export async function resolveRoute(
   { withoutSkill = false } = {},
 ): Promise<Route> {
   const { defaults } = config;
-  const { resume } = flags;
-  const taskName = choose(defaults.task, { flag: flags.task });
+  const { resume, carried } = flags;
+  const taskName = choose(defaults.task, { flag: flags.task, token: carried?.task });
   const task = lookUp(config.tasks, "task", taskName, "unknown_task");
   const profileName = choose(defaults.profile, { flag: flags.profile, token: resume?.profile, task: task.profile });
   if (resume && resume.profile !== profileName.value) throw conflict("profile", resume.profile);
@@ -67,17 +73,22 @@ export async function resolveRoute(
   const setting = <Key extends keyof Task & keyof Profile & keyof Config["defaults"]>(
     key: Key,
     flag: Config["defaults"][Key] | undefined,
-  ): Chosen<Config["defaults"][Key]> =>
-    choose<unknown>(defaults[key], { flag, task: task[key], profile: profile[key] }) as Chosen<Config["defaults"][Key]>;
+    token: Config["defaults"][Key] | null | undefined,
+  ): Chosen<Config["defaults"][Key]> => {
+    const overruled = flags.task !== undefined && task[key];
+    const candidates = { flag, token: overruled ? null : token, task: task[key], profile: profile[key] };
+    return choose<unknown>(defaults[key], candidates) as Chosen<Config["defaults"][Key]>;
+  };
 
-  const timeout = setting("timeout", flags.timeout);
+  const timeout = setting("timeout", flags.timeout, carried?.timeout);
   if (parseDuration(timeout.value) === 0) {
     throw new SummonError("usage", "a timeout of zero leaves the agent no time", "write one such as 90s or 30m");
   }
   const cwd = resolveFolder(flags, host);
-  const skillName: Chosen<string | null> = flags.skill === null
-    ? { value: null, source: "flag" }
-    : setting("skill", flags.skill);
+  let skillName = setting("skill", flags.skill, carried?.skill);
+  if (flags.skill === null) skillName = { value: null, source: "flag" };
+  // A conversation without a skill stays so, whatever the configuration says by now.
+  else if (carried?.skill === null && !flags.skill && !flags.task) skillName = { value: null, source: "token" };
   // A resumed conversation has its skill already.
   const needsSkill = skillName.value !== null || (task.skill_required && !resume);
   const skill = needsSkill && !withoutSkill
@@ -87,15 +98,38 @@ export async function resolveRoute(
     task: taskName,
     profile: profileName,
     executor: executorName,
-    model: choose<string | null>(null, { flag: flags.model, profile: profile.model }),
+    model: carried && !flags.model
+      ? { value: carried.model, source: "token" }
+      : choose<string | null>(null, { flag: flags.model, profile: profile.model }),
     skill: { value: skill, source: skillName.source },
-    runMode: setting("run_mode", flags.runMode),
-    permissions: setting("permissions", flags.permissions),
-    terminal: setting("terminal", flags.terminal),
+    runMode: setting("run_mode", flags.runMode, carried?.runMode),
+    permissions: setting("permissions", flags.permissions, carried?.permissions),
+    terminal: setting("terminal", flags.terminal, carried?.terminal),
     timeout,
     cwd,
+    addDirs: [
+      ...new Set(
+        [...carried?.addDirs ?? [], ...flags.addDirs ?? []].map((path) => realFolder(path, host, "check --add-dir")),
+      ),
+    ],
     resume,
     settings: { task, profile, executor },
+  };
+}
+
+/** What a token must carry for a reply to find this route again. */
+export function settingsToCarry(route: Route): CarriedSettings {
+  const ifAsked = <T>({ value, source }: Chosen<T>): T | null => source === "flag" || source === "token" ? value : null;
+  const skill = route.skill.value;
+  return {
+    task: route.task.value,
+    skill: skill && (skill.scope && skill.scope !== "project" ? skill.name : skill.path),
+    model: route.model.value,
+    permissions: route.permissions.value,
+    runMode: route.runMode.value,
+    timeout: ifAsked(route.timeout),
+    terminal: ifAsked(route.terminal),
+    addDirs: route.addDirs,
   };
 }
 
@@ -126,14 +160,17 @@ function lookUp<T>(table: Record<string, T>, kind: string, { value, source }: Ch
 }
 
 function resolveFolder({ cwd, resume }: Selection, host: Host): string {
-  const wanted = expandPath(host, host.cwd, cwd ?? resume?.cwd ?? ".");
-  const folder = host.realPath(wanted);
-  if (!folder || !statOf(folder)?.isDirectory) {
-    const hint = resume && !cwd ? "restore it, or start a new conversation" : "pass the project's folder as --cwd";
-    throw new SummonError("bad_cwd", `${wanted} is not a folder`, hint);
-  }
+  const hint = resume && !cwd ? "restore it, or start a new conversation" : "pass the project's folder as --cwd";
+  const folder = realFolder(cwd ?? resume?.cwd ?? ".", host, hint);
   if (resume && folder !== resume.cwd) throw conflict("cwd", resume.cwd);
   return folder;
+}
+
+function realFolder(path: string, host: Host, hint: string): string {
+  const wanted = expandPath(host, host.cwd, path);
+  const folder = host.realPath(wanted);
+  if (folder && statOf(folder)?.isDirectory) return folder;
+  throw new SummonError("bad_cwd", `${wanted} is not a folder`, hint);
 }
 
 function conflict(flag: string, expected: string): SummonError {

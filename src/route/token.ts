@@ -1,6 +1,8 @@
 import { Buffer } from "node:buffer";
 import { SummonError } from "../base/errors.ts";
 import { parseJson } from "../base/json.ts";
+import type { PermissionLevel, RunMode } from "../config/choices.ts";
+import { entryOf } from "../config/merge.ts";
 
 /** All that a follow-up needs, so that Summon stores nothing. */
 export interface Conversation {
@@ -10,9 +12,33 @@ export interface Conversation {
   endpoint: string;
   cwd: string;
   session: string;
+  /** A token of format 1 has none. */
+  settings?: CarriedSettings;
 }
 
-const PREFIX = "s1_";
+/** The rest of a conversation's route. */
+export interface CarriedSettings {
+  task: string;
+  /** A name, or a path. */
+  skill: string | null;
+  model: string | null;
+  permissions: PermissionLevel;
+  runMode: RunMode;
+  /** These only where a flag chose them. */
+  timeout: string | null;
+  terminal: string | null;
+  addDirs: string[];
+}
+
+const UUID = /^([0-9a-f]{8})-([0-9a-f]{4})-([0-9a-f]{4})-([0-9a-f]{4})-([0-9a-f]{12})$/;
+/** Format 2 stores these by their place here, so the lists must never be reordered. */
+const LEVELS: PermissionLevel[] = ["read-only", "edit", "auto", "full"];
+const BACKGROUND_BIT = 4, UUID_BIT = 8;
+const USUAL_TASK = "general";
+
+export function looksLikeToken(text: string): boolean {
+  return /^s\d+_/.test(text);
+}
 
 /** A session id becomes an argument, so it must not look like a flag. */
 export function isSessionId(text: string): boolean {
@@ -26,19 +52,61 @@ function checksum(text: string): string {
   return (hash >>> 0).toString(16).padStart(8, "0");
 }
 
-export function encodeToken({ profile, executor, endpoint, cwd, session }: Conversation): string {
-  const body = Buffer.from(JSON.stringify([profile, executor, endpoint, cwd, session])).toString("base64url");
-  return PREFIX + body + checksum(body);
+/** A token of format 2 or, for a conversation whose settings are not known, of format 1. */
+export function encodeToken(conversation: Conversation): string {
+  const { profile, executor, endpoint, cwd, session, settings } = conversation;
+  const bytes = settings
+    ? pack(conversation, settings)
+    : Buffer.from(JSON.stringify([profile, executor, endpoint, cwd, session]));
+  const body = bytes.toString("base64url");
+  return (settings ? "s2_" : "s1_") + body + checksum(body);
 }
 
 /** @throws {SummonError} for anything but a whole token. */
 export function decodeToken(token: string): Conversation {
-  const body = token.slice(PREFIX.length, -8);
-  const fields: unknown = token === PREFIX + body + checksum(body) &&
-    parseJson(Buffer.from(body, "base64url").toString());
-  if (Array.isArray(fields) && fields.length === 5 && fields.every((field) => typeof field === "string")) {
-    const [profile, executor, endpoint, cwd, session] = fields;
-    if (isSessionId(session)) return { profile, executor, endpoint, cwd, session };
-  }
-  throw new SummonError("bad_token", "the resume token is damaged", `pass the whole word that starts with ${PREFIX}`);
+  const [prefix, body] = [token.slice(0, 3), token.slice(3, -8)];
+  const decode = entryOf({ s1_: decodeFormat1, s2_: unpack }, prefix);
+  const conversation = token === prefix + body + checksum(body) && decode?.(Buffer.from(body, "base64url"));
+  if (conversation && isSessionId(conversation.session)) return conversation;
+  throw new SummonError("bad_token", "the resume token is damaged", "pass the whole word that starts with s2_ or s1_");
+}
+
+function decodeFormat1(bytes: Buffer): Conversation | undefined {
+  const fields = parseJson(bytes.toString());
+  if (!Array.isArray(fields) || fields.length !== 5 || fields.some((field) => typeof field !== "string")) return;
+  const [profile, executor, endpoint, cwd, session] = fields;
+  return { profile, executor, endpoint, cwd, session };
+}
+
+/** A model has to copy a token, so it is short: a byte of flags, a UUID as 16 bytes, then texts parted by NUL. */
+function pack({ profile, executor, endpoint, cwd, session }: Conversation, settings: CarriedSettings): Buffer {
+  const { task, skill, model, permissions, runMode, timeout, terminal, addDirs } = settings;
+  const uuid = UUID.exec(session)?.slice(1).join("");
+  const flags = LEVELS.indexOf(permissions) | (runMode === "background" ? BACKGROUND_BIT : 0) | (uuid ? UUID_BIT : 0);
+  const texts = [
+    ...[profile, executor === profile ? "" : executor, endpoint, cwd, uuid ? "" : session],
+    ...[task === USUAL_TASK ? "" : task, skill, model, timeout, terminal, ...addDirs],
+  ];
+  const text = texts.join("\0").replace(/\0+$/, "");
+  return Buffer.concat([Buffer.from([flags]), Buffer.from(uuid ?? "", "hex"), Buffer.from(text)]);
+}
+
+function unpack(bytes: Buffer): Conversation | undefined {
+  const [flags] = bytes;
+  const textStart = flags & UUID_BIT ? 17 : 1;
+  const uuid = bytes.subarray(1, textStart).toString("hex").replace(/^(.{8})(.{4})(.{4})(.{4})/, "$1-$2-$3-$4-");
+  const [profile, executor, endpoint, cwd, session, task, skill, model, timeout, terminal, ...addDirs] = bytes
+    .subarray(textStart).toString().split("\0");
+  if (flags >= 2 * UUID_BIT || !profile || !cwd) return undefined;
+  const settings: CarriedSettings = {
+    task: task || USUAL_TASK,
+    skill: skill || null,
+    model: model || null,
+    permissions: LEVELS[flags % BACKGROUND_BIT],
+    runMode: flags & BACKGROUND_BIT ? "background" : "visible",
+    timeout: timeout || null,
+    terminal: terminal || null,
+    addDirs,
+  };
+  return { profile, executor: executor || profile, endpoint, cwd, session: uuid || session || "", settings };
 }

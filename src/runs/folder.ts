@@ -1,11 +1,11 @@
-import { basename, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { SummonError } from "../base/errors.ts";
 import { parseJson } from "../base/json.ts";
 import type { LaunchPlan } from "../launch/plan.ts";
 import { attempt } from "../os/attempt.ts";
 import { namesIn, removePath, statOf, touch, writeAtomically } from "../os/files.ts";
 import type { Outcome } from "../turn/outcome.ts";
-import type { RunRecord, WorkerRecord } from "./record.ts";
+import type { RunRecord, WindowRecord, WorkerRecord } from "./record.ts";
 
 /** A run that waits to be collected. */
 export interface Run {
@@ -18,13 +18,19 @@ interface Documents {
   plan: LaunchPlan;
   worker: WorkerRecord;
   outcome: Outcome;
+  window: WindowRecord;
+  /** The window's conversation went on without it, in this session. */
+  bypassed: { session: string };
 }
 
 /** Empty files: `cancel` asks the worker to stop, and `full` says that it has an outcome and no room to store it. */
 type Flag = "cancel" | "full";
 
-const SESSION_FILES = ["scratch", "events"];
-const RUN_ID = /^[0-9a-f]{12}$/;
+const SESSION_FILES = ["scratch", "events", "inbox", "window.json", "bypassed.json"];
+
+export function isRunId(text: string): boolean {
+  return /^[0-9a-f]{12}$/.test(text);
+}
 
 /** One run's files. A run exists as long as its run.json does. */
 export class RunFolder {
@@ -37,13 +43,13 @@ export class RunFolder {
 
   /** Every run folder, including those of delivered runs whose window is still open. */
   static all(root: string): RunFolder[] {
-    const paths = namesIn(root).filter((name) => RUN_ID.test(name)).map((name) => join(root, name));
+    const paths = namesIn(root).filter(isRunId).map((name) => join(root, name));
     return paths.filter((path) => attempt(() => Deno.lstatSync(path).isDirectory)).map((path) => new RunFolder(path));
   }
 
   /** @throws {SummonError} when `id` is no run id, or no such run waits to be collected. */
   static open(root: string, id: string): Run {
-    if (!RUN_ID.test(id)) {
+    if (!isRunId(id)) {
       throw new SummonError(
         "usage",
         `${JSON.stringify(id)} is not a run id`,
@@ -68,6 +74,16 @@ export class RunFolder {
   /** The agent's private files, which a window can need after the answer is delivered. */
   get scratch(): string {
     return join(this.path, "scratch");
+  }
+
+  /** Where a reply is posted to this folder's window, as an empty file named after its run. */
+  get inbox(): string {
+    return join(this.path, "inbox");
+  }
+
+  /** The folder of another run. */
+  beside(id: string): RunFolder {
+    return new RunFolder(join(dirname(this.path), id));
   }
 
   get launcherLog(): string {
@@ -96,8 +112,12 @@ export class RunFolder {
     return statOf(this.#file(name))?.mtime?.getTime();
   }
 
-  pulse(): void {
-    touch(this.#file("worker"));
+  pulse(name: "worker" | "window" = "worker"): void {
+    touch(this.#file(name));
+  }
+
+  remove(name: keyof Documents): void {
+    removePath(this.#file(name));
   }
 
   raise(flag: Flag): void {
@@ -112,7 +132,9 @@ export class RunFolder {
   /** Removes the run. The files of a session that goes on in a window are left for its worker to remove. */
   discard(): void {
     removePath(this.#file("run"));
-    for (const name of namesIn(this.path)) if (!SESSION_FILES.includes(name)) removePath(join(this.path, name));
+    for (const name of namesIn(this.path)) {
+      if (!SESSION_FILES.some((kept) => name.startsWith(kept))) removePath(join(this.path, name));
+    }
     attempt(() => Deno.removeSync(this.path));
   }
 

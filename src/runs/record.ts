@@ -1,6 +1,8 @@
 import { formatDuration } from "../base/duration.ts";
 import { SummonError } from "../base/errors.ts";
 import type { RunMode } from "../config/choices.ts";
+import type { DriverName } from "../launch/plan.ts";
+import { type CarriedSettings, type Conversation, encodeToken, isSessionId } from "../route/token.ts";
 import { type Progress, STARTING } from "../turn/progress.ts";
 
 /** What is known of a run from its start. It holds no request and no key. */
@@ -20,6 +22,44 @@ export interface RunRecord {
   terminal?: string;
   /** The exit of the program that starts the worker does not mean that the worker should have started by now. */
   returnsAtOnce?: boolean;
+  /** A run that version 1.0 started has none of what follows. */
+  settings?: CarriedSettings;
+  /** The process that started the run follows it, and delivers it. */
+  attached?: boolean;
+  /** The session that it continues. */
+  continues?: string;
+  /** The unfinished runs of its conversation, which go first. */
+  after?: string[];
+  /** The id of its window, which is that of the run that opened it. */
+  window?: string;
+  /** The id of a window on its conversation that it goes past, in the background. */
+  bypasses?: string;
+  /** The files that are to keep its token. */
+  tokenFiles?: string[];
+}
+
+/** An open window. The file's modification time is its pulse. */
+export interface WindowRecord {
+  /** Missing until the worker has started. */
+  pid?: number;
+  startedAt: number;
+  driver: DriverName;
+  /** The replies that it has taken. */
+  runs?: string[];
+  /** Its latest turn's route. The session is empty until the agent names it. */
+  conversation: Conversation;
+}
+
+export function conversationOf(
+  { profile, executor, endpoint, cwd, settings }: RunRecord,
+  session: string,
+): Conversation {
+  return { profile, executor, endpoint, cwd, session, settings };
+}
+
+/** The token that continues a run's conversation, if it can be continued. */
+export function tokenOf(record: RunRecord, session = record.continues): string | undefined {
+  return record.resumable && session && isSessionId(session) ? encodeToken(conversationOf(record, session)) : undefined;
 }
 
 /** A worker's identity and progress. The file's modification time is its pulse. */
@@ -29,6 +69,8 @@ export interface WorkerRecord {
   /** The agent's process, for Windows, where it cannot be found by its environment. */
   agent?: { pid: number; startedAt: number };
   progress: Progress;
+  /** When the agent last gave a sign. */
+  activeAt?: number;
 }
 
 export function workerRecord(): WorkerRecord {

@@ -8,6 +8,7 @@ import { advance, type Progress, STARTING } from "../turn/progress.ts";
 import { abandonRun } from "./abandon.ts";
 import { type Run, type RunFolder, unknownRun } from "./folder.ts";
 import { type RunRecord, timeoutError, type WorkerRecord } from "./record.ts";
+import { isOpen } from "./windows.ts";
 
 export type RunState = { outcome: Outcome } | { outcome?: undefined; progress: Progress };
 
@@ -21,7 +22,7 @@ const AFTER_EXIT_MS = 5000;
 /** A worker enforces the timeout itself. This much later, it is stuck. */
 const OVERDUE_MS = 15_000;
 /** The commands that can be a worker. */
-const WORKING_COMMAND = / (run|worker|doctor)( |$)/;
+const WORKING_COMMAND = / (run|reply|worker|doctor|compare|mcp)( |$)/;
 
 /**
  * Where a run stands. One that can no longer end by itself is abandoned here, which ends the agent that it left.
@@ -32,7 +33,7 @@ export async function settleRun(run: Run): Promise<RunState> {
   const stored = folder.read("outcome");
   if (stored) return { outcome: stored };
   const worker = folder.read("worker");
-  const error = worker ? await workerProblem(folder, worker, record) : startProblem(folder, record);
+  const error = worker ? await workerProblem(folder, worker, record) : await startProblem(folder, record);
   // The worker may have finished, and the run been collected, while this was looking.
   const outcome = error && folder.read("outcome");
   if (outcome) return { outcome };
@@ -72,7 +73,8 @@ async function workerProblem(
   return overdue ? timeoutError(record) : undefined;
 }
 
-function startProblem(folder: RunFolder, record: RunRecord): SummonError | undefined {
+async function startProblem(folder: RunFolder, record: RunRecord): Promise<SummonError | undefined> {
+  if (record.window && record.window !== record.id) return await postProblem(folder, folder.beside(record.window));
   const { output, exitCode } = parseDetachedLog(peekText(folder.launcherLog) ?? "");
   const sinceExit = Date.now() - (statOf(folder.launcherLog)?.mtime?.getTime() ?? Date.now());
   const exited = exitCode !== undefined && (exitCode !== 0 || (!record.returnsAtOnce && sinceExit > AFTER_EXIT_MS));
@@ -86,4 +88,17 @@ function startProblem(folder: RunFolder, record: RunRecord): SummonError | undef
   if (!record.terminal) return new SummonError("worker_died", `the worker ${what}${said}`, RERUN_WITH_APPROVAL);
   const hint = `check the display, choose another --terminal, or use --run-mode background; ${RERUN_WITH_APPROVAL}`;
   return new SummonError("terminal_failed", `${record.terminal} ${what}${said}`, hint);
+}
+
+/** A reply waits to be taken for as long as its window is there. */
+async function postProblem(folder: RunFolder, window: RunFolder): Promise<SummonError | undefined> {
+  const record = window.read("window");
+  const fresh = Date.now() - (window.changedAt("window") ?? 0) < STALE_PULSE_MS;
+  if (record && (fresh || await isOpen({ folder: window, record }))) return undefined;
+  if (!folder.claimPlan() && folder.read("worker")) return undefined;
+  return new SummonError(
+    "window_closed",
+    "the window was closed before it took the reply",
+    "reply again, for a new window",
+  );
 }

@@ -1,4 +1,4 @@
-import { attempt } from "../os/attempt.ts";
+import { watchFolder } from "../os/watch.ts";
 import type { Progress } from "../turn/progress.ts";
 import type { Run } from "./folder.ts";
 import { type RunState, settleRun } from "./state.ts";
@@ -22,16 +22,10 @@ export async function awaitRun(run: Run, options: WaitOptions): Promise<RunState
   const { until = Infinity, signal, onProgress } = options;
   let changed = false;
   let wake = (): void => {};
-  const watcher = attempt(() => Deno.watchFs(run.folder.path, { recursive: false }));
-  const watch = async (): Promise<void> => {
-    for await (const { kind } of watcher ?? []) {
-      // This loop's own reading shows up as access.
-      if (kind === "access") continue;
-      changed = true;
-      wake();
-    }
-  };
-  watch().catch(() => {});
+  const stopWatching = watchFolder(run.folder.path, () => {
+    changed = true;
+    wake();
+  });
   const onAbort = (): void => wake();
   signal?.addEventListener("abort", onAbort);
   try {
@@ -42,12 +36,12 @@ export async function awaitRun(run: Run, options: WaitOptions): Promise<RunState
       if (state.outcome || signal?.aborted || Date.now() >= until) return state;
       if (changed) continue;
       await new Promise<void>((resolve) => {
-        const timer = setTimeout(resolve, Math.min(watcher ? LOOK_MS : UNWATCHED_LOOK_MS, until - Date.now()));
+        const timer = setTimeout(resolve, Math.min(stopWatching ? LOOK_MS : UNWATCHED_LOOK_MS, until - Date.now()));
         wake = () => resolve(clearTimeout(timer));
       });
     }
   } finally {
     signal?.removeEventListener("abort", onAbort);
-    attempt(() => watcher?.close());
+    stopWatching?.();
   }
 }

@@ -10,18 +10,21 @@ import type { Outcome } from "../turn/outcome.ts";
 import { advance, type Progress } from "../turn/progress.ts";
 import { Turn } from "../turn/turn.ts";
 import type { Run, RunFolder } from "./folder.ts";
-import { cancelledError, timeoutError, type WorkerRecord } from "./record.ts";
+import { keepToken } from "./names.ts";
+import { cancelledError, timeoutError, tokenOf, type WorkerRecord } from "./record.ts";
 
 const CHORES_MS = 250;
 const PULSE_MS = 1000;
+const BUSY_LOOK_MS = 50;
 
 /** Follows one turn of a session to its outcome, and keeps the run's files up to date meanwhile. */
 export class Worker {
   #turn = new Turn();
   #error?: SummonError;
   #stopping?: Promise<void>;
+  #stopped = new AbortController();
   #session?: Session;
-  #saved?: Progress;
+  #saved?: { progress: Progress; activeAt: number };
   #pulsedAt = Date.now();
 
   constructor(
@@ -34,6 +37,7 @@ export class Worker {
   /** Ends the agent with all its descendants, and the turn with this error. */
   abort(error: SummonError): void {
     this.#error ??= error;
+    this.#stopped.abort();
     this.#stopping = Promise.all([this.#stopping, this.#session?.close()]).then();
   }
 
@@ -44,15 +48,50 @@ export class Worker {
   async takeTurn(session: Session): Promise<Outcome> {
     const timer = setInterval(() => this.#chores(), CHORES_MS);
     try {
-      this.#session = session;
-      if (!this.#error) { for await (const event of session.prompt(this.plan)) this.#accept(event); }
+      await this.#awaitTurn(session);
+      if (!this.#error) await this.#prompt(session);
     } catch (error) {
       this.#giveUp(asSummonError(error));
     }
     await this.#stopping;
     clearInterval(timer);
+    const streams = this.#session?.streams();
     this.#session = undefined;
-    return conclude(this.#turn, this.plan, session.streams(), this.#error);
+    this.#turn.sessionId ??= this.run.record.continues;
+    return conclude(this.#turn, this.plan, streams, this.#error);
+  }
+
+  /** A turn that is under way, whether Summon's or the user's, is waited for and never cut. */
+  async #awaitTurn(session: Session): Promise<void> {
+    const { signal } = this.#stopped;
+    if (this.run.record.after?.length) {
+      this.#accept({ type: "waiting", detail: "an earlier turn of this conversation" });
+      await (await import("./order.ts")).awaitRunsAhead(this.run, signal);
+    }
+    for (; !signal.aborted && session.isBusy(); await delay(BUSY_LOOK_MS)) {
+      this.#accept({ type: "waiting", detail: "the turn that is under way in the window" });
+    }
+  }
+
+  async #prompt(session: Session): Promise<void> {
+    this.#session = session;
+    for await (const event of session.prompt(this.plan)) {
+      if (event.type === "session" && event.id !== this.#turn.sessionId) this.#keepToken(event.id);
+      this.#accept(event);
+    }
+  }
+
+  /** At once, so that the conversation can be found even if this process is killed. */
+  #keepToken(session: string): void {
+    const { folder, record } = this.run;
+    const token = tokenOf(record, session);
+    for (const file of record.tokenFiles ?? []) {
+      if (token && !keepToken(file, token)) {
+        this.#turn.accept({ type: "warning", text: `the token cannot be kept in ${file}` });
+      }
+    }
+    const window = record.bypasses && folder.beside(record.bypasses);
+    if (window) attempt(() => window.changedAt("window") && window.write("bypassed", { session }));
   }
 
   #accept(event: TurnEvent): void {
@@ -61,11 +100,13 @@ export class Worker {
     const progress = advance(this.record.progress, shown);
     if (progress !== this.record.progress) this.onProgress?.(progress);
     this.record.progress = progress;
+    this.record.activeAt = Date.now();
   }
 
   #giveUp(error: SummonError): void {
     if (this.#error) return;
     this.#error = error;
+    this.#stopped.abort();
     this.#stopping = this.#session?.cancel();
   }
 
@@ -73,8 +114,9 @@ export class Worker {
     const { folder, record: run } = this.run;
     if (folder.changedAt("cancel") !== undefined) this.#giveUp(cancelledError(run));
     if (Date.now() - this.record.startedAt >= run.timeoutMs) this.#giveUp(timeoutError(run));
-    if (this.#saved !== this.record.progress) {
-      this.#saved = this.record.progress;
+    const { progress, activeAt = 0 } = this.record;
+    if (this.#saved?.progress !== progress || activeAt - this.#saved.activeAt > PULSE_MS) {
+      this.#saved = { progress, activeAt };
       // Progress is not worth failing a turn for.
       attempt(() => folder.write("worker", this.record));
     }

@@ -113,7 +113,7 @@ async function checkLive(route: Route, config: Config, host: Host, signal: Abort
     config,
     host,
   );
-  const result = await runAttached(await prepareRun(equipped, LIVE_REQUEST), equipped.protocol, { signal });
+  const result = await runAttached(await prepareRun(equipped, LIVE_REQUEST, { attached: true }), equipped, { signal });
   result.delivered();
   const { failure, answer } = result.outcome!;
   if (!failure) return `the agent answered in the background: ${answer?.text.trim().slice(0, 60)}`;

@@ -1,6 +1,5 @@
-import type { RunMode } from "../config/choices.ts";
-import { encodeToken, isSessionId } from "../route/token.ts";
-import type { RunRecord } from "../runs/record.ts";
+import type { PermissionLevel, RunMode } from "../config/choices.ts";
+import { type RunRecord, tokenOf } from "../runs/record.ts";
 import type { Failure, Outcome } from "../turn/outcome.ts";
 import type { Usage } from "../turn/turn.ts";
 
@@ -19,6 +18,8 @@ export interface Report {
   model: string | null;
   skill: string | null;
   run_mode: RunMode | null;
+  permissions: PermissionLevel | null;
+  cwd: string | null;
   duration_ms: number | null;
   usage: Usage | null;
   warnings: string[];
@@ -41,6 +42,8 @@ export function reportOf(record: RunRecord | undefined, outcome: Partial<Outcome
     model: record?.model ?? null,
     skill: record?.skill ?? null,
     run_mode: record?.runMode ?? null,
+    permissions: record?.settings?.permissions ?? null,
+    cwd: record?.cwd ?? null,
     duration_ms: record ? (outcome.endedAt ?? Date.now()) - record.startedAt : null,
     usage: outcome.usage ?? null,
     warnings: outcome.warnings ?? [],
@@ -53,6 +56,5 @@ export function resumeToken(
   record: RunRecord | undefined,
   { sessionId, endedAt }: Partial<Outcome>,
 ): string | undefined {
-  if (!record?.resumable || !endedAt || !sessionId || !isSessionId(sessionId)) return undefined;
-  return encodeToken({ ...record, session: sessionId });
+  return record && endedAt ? tokenOf(record, sessionId) : undefined;
 }

@@ -1,6 +1,8 @@
+import { SummonError } from "../base/errors.ts";
 import type { Host } from "../base/host.ts";
 import { type Run, RunFolder } from "../runs/folder.ts";
 import { runRoot } from "../runs/root.ts";
+import { settleRun } from "../runs/state.ts";
 import { awaitRun } from "../runs/waiting.ts";
 import type { Progress } from "../turn/progress.ts";
 import type { Listener } from "./listener.ts";
@@ -10,12 +12,25 @@ import { RunResult } from "./result.ts";
  * Waits for a detached or visible run, at most `forMs`. Giving up the wait leaves the run as it is.
  * @throws {SummonError} when there is no such run.
  */
-export function waitForRun(
+export async function waitForRun(
   { run, forMs }: { run: string; forMs?: number },
   host: Host,
   listener: Listener = {},
 ): Promise<RunResult> {
-  return followRun(RunFolder.open(runRoot(host), run), listener, Date.now() + (forMs ?? Infinity));
+  const found = RunFolder.open(runRoot(host), run);
+  // An attached run is this command's to deliver only once its own process has died, or could not write the answer.
+  if (found.record.attached && !(await settleRun(found)).outcome) {
+    const message = `run ${run} is attached to the command that started it, which is still running and gets its answer`;
+    if (forMs === undefined) {
+      throw new SummonError(
+        "run_attached",
+        message,
+        "let that command finish; start with --for for a run that `wait` collects",
+      );
+    }
+    listener.notify?.({ type: "note", text: message });
+  }
+  return await followRun(found, listener, Date.now() + (forMs ?? Infinity));
 }
 
 /** Follows a run that another process works on, up to its outcome or the time `until`. */

@@ -7,6 +7,8 @@ import type { Turn } from "./turn.ts";
 export interface AnswerRules {
   secrets: string[];
   restoreAnswer: boolean;
+  /** What was known to be worth a warning before the turn began. */
+  warnings: string[];
 }
 
 const MAX_MESSAGE_LENGTH = 2000;
@@ -17,7 +19,7 @@ export function conclude(turn: Turn, rules: AnswerRules, streams?: Streams, erro
   const common = {
     sessionId: turn.sessionId,
     usage: turn.usage,
-    warnings: turn.warnings.map(hide),
+    warnings: [...rules.warnings, ...turn.warnings].map(hide),
     endedAt: Date.now(),
   };
   const answer = turn.answer(rules.restoreAnswer);

@@ -16,6 +16,8 @@ export type TurnEvent =
   | { type: "denied"; tool: string }
   | { type: "retry"; detail: string }
   | { type: "needs-user"; detail: string }
+  /** The turn cannot begin before another has ended. */
+  | { type: "waiting"; detail: string }
   | { type: "warning"; text: string }
   /** Output that is worth showing in a window, but is no message. */
   | { type: "log"; text: string }

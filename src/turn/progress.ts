@@ -31,6 +31,8 @@ export function advance(progress: Progress, event: TurnEvent): Progress {
       return event.id === progress.sessionId ? progress : { ...doing("working", false), sessionId: event.id };
     case "retry":
       return announcing(`the agent is retrying: ${event.detail}`, false);
+    case "waiting":
+      return announcing(`waiting for ${event.detail}`, false);
     case "needs-user":
       return announcing(`the window needs the user: ${event.detail}`, true);
     // A transcript can report the message and the tool call after the dialog that they opened.

@@ -21,7 +21,7 @@ boxTest(
     await pane.type("and a second question");
     assert.doesNotMatch(await pane.shows(/Second answer\.[^]*for \d+s/), /hook/i);
     assertSent(api.turns[1], "First answer.", "and a second question");
-    assert.deepEqual(box.runFiles().filter((file) => !file.endsWith("\n")), []);
+    assert.deepEqual(box.runFiles().filter((file) => /ping|second question|(First|Second) answer/.test(file)), []);
   },
 );
 
@@ -127,7 +127,7 @@ for (const mode of ["background", "visible"]) {
 
   test("an API error that is not retried fails with the API's message and a resume token", async (box) => {
     useAgent(box, "claude", [{ status: 400 }]);
-    assertFails(await box.run(), mode === "visible" ? 70 : 1, /\nsummon: .*scripted refusal 400/, /--resume s1_/);
+    assertFails(await box.run(), mode === "visible" ? 70 : 1, /\nsummon: .*scripted refusal 400/, /--resume s2_/);
   });
 
   test("an API that goes silent ends in exit 124 with the partial text", async (box) => {

@@ -36,7 +36,7 @@ fakeTest("a closed pipe is a quiet exit, and the answer can still be collected",
   await run.child.stdout.cancel();
   fake.open();
   const { code, stderr } = await run.done;
-  assert.deepEqual([code, stderr.split("\n").length], [141, 2]);
+  assert.deepEqual([code, stderr.split("\n").slice(1)], [141, ["summon: exit 141 (closed_pipe)", ""]]);
   assert.equal(answerOf(await box.summon(["wait", /run (\w+)/.exec(stderr)![1]])).length, 200_000);
 });
 

@@ -114,7 +114,12 @@ for (const [name, { prepare, args = [], request = "ping", env, exit, says }] of 
   fakeTest(`${name} exits ${exit} and starts nothing`, async (box, fake) => {
     box.installSkill("plain-words");
     prepare?.(box);
-    assertFails(await box.run(args, request, env), exit, /^summon: .*\nhint: .*\n$/, says);
+    assertFails(
+      await box.run(args, request, env),
+      exit,
+      new RegExp(`^summon: .*\nhint: .*\nsummon: exit ${exit} \\(\\w+\\)\n$`),
+      says,
+    );
     assert.deepEqual([fake.records(), namesIn(box.runRoot), namesIn(box.project)], [[], [], []]);
   });
 }

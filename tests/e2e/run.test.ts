@@ -12,7 +12,7 @@ fakeTest("stdout is the answer and nothing else, and the run leaves no file", as
   assert.equal(answerOf(result), " 答案\r\n\n");
   assert.match(
     result.stderr,
-    /^summon: run [0-9a-f]{12}: agent fake, profile fake, model default, endpoint default, skill none, background\n$/,
+    /^summon: run [0-9a-f]{12}: agent fake, profile fake, model default, endpoint default, skill none, background, permissions auto, cwd \/.*中文\n$/,
   );
   assert.deepEqual(namesIn(box.runRoot), []);
 });
@@ -58,6 +58,8 @@ fakeTest("--json has the same keys for an answer, an agent's failure and a usage
     model: null,
     skill: null,
     run_mode: "background",
+    permissions: "auto",
+    cwd: box.project,
     usage: null,
     warnings: [],
     output: null,

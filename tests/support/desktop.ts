@@ -82,6 +82,22 @@ export class Pane {
     await this.press("Enter");
   }
 
+  /** Types a prompt. An interface takes an Enter that comes too soon for part of a paste, so it is repeated. */
+  async submit(text: string, arrived: () => unknown) {
+    await until(`"${text}" in the input box`, async () => {
+      await this.tmux("send-keys", "-l", text);
+      return until("the echo", async () => (await this.screen()).includes(text), 3000).catch(() => false);
+    });
+    await until(`"${text}" to be sent`, async () => {
+      await this.press("Enter");
+      return until("the prompt", arrived, 2000).catch(() => false);
+    });
+  }
+
+  async count() {
+    return (await this.tmux("list-panes", "-a").catch(() => "")).split("\n").length - 1;
+  }
+
   press(key: string) {
     return this.tmux("send-keys", key);
   }

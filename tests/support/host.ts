@@ -48,6 +48,7 @@ export async function planOn(host: Host, name: string, options) {
     permissions: chosen(permissions),
     timeout: chosen("1m"),
     cwd: host.cwd,
+    addDirs: [],
     settings: { task: {}, profile: {}, executor },
   };
   const run = (folder) => pathsOf(host).join(host.platform === "windows" ? "C:\\Temp\\run" : "/nowhere/run", folder);

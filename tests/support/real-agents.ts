@@ -157,3 +157,10 @@ export function assertSent(call: Call | undefined, ...texts: string[]) {
     assert(sent.includes(text), `${JSON.stringify(text.slice(0, 80))} was not sent; last: ${ending}`);
   }
 }
+
+/** Asserts that a call's conversation holds these texts, in this order. */
+export function assertInOrder(call: Call, ...texts: string[]) {
+  const sent = JSON.stringify(call.body.messages ?? call.body.input ?? call.body.contents);
+  const places = texts.map((text) => sent.indexOf(text));
+  assert(places.every((place, index) => place > (places[index - 1] ?? -1)), `${texts}: ${places}`);
+}

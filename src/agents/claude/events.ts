@@ -11,6 +11,8 @@ export const claudeRow = eventCheck({
   timestamp: field.text,
   isSidechain: field.flag,
   isApiErrorMessage: field.flag,
+  isMeta: field.flag,
+  isCompactSummary: field.flag,
   origin: field.part({ kind: field.text }),
   toolDenialKind: field.text,
   hookErrors: field.items,

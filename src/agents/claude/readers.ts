@@ -1,2 +1,3 @@
 export { readOutput } from "./output.ts";
 export { watchInterface } from "./watcher.ts";
+export { readHistory } from "./history.ts";

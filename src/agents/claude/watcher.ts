@@ -14,6 +14,7 @@ import { readLogLine } from "./retries.ts";
 
 const DIALOG_NOTIFICATIONS = ["agent_needs_input", "elicitation_dialog"];
 const STATUS_INTERVAL_MS = 2000;
+const FLUSH_MS = 1000;
 
 export function watchInterface(context: WatchContext<ClaudeMemo>): Watcher {
   return new ClaudeWatcher(context);
@@ -39,6 +40,13 @@ class ClaudeWatcher implements Watcher {
 
   constructor(private context: WatchContext<ClaudeMemo>) {
     this.#log = new Transcript(context.memo.logFile!);
+  }
+
+  isBusy(): boolean | undefined {
+    const status = this.#status();
+    if (this.#subagentsRunning || status?.status === "busy" || status?.status === "waiting") return true;
+    // Esc and local commands end a turn with no event. Just after a real turn, the transcript may still be unwritten.
+    return status && Date.now() - (status.statusUpdatedAt ?? 0) > FLUSH_MS ? false : undefined;
   }
 
   /** The log would go on to note the user's own turns. */

@@ -18,11 +18,13 @@ const content = field.list({ text: field.text });
 
 /** A row of a transcript. */
 export const codexRow = eventCheck({
-  type: z.enum(["event_msg", "response_item", "token_usage_record"]),
+  type: z.enum(["event_msg", "response_item", "token_usage_record", "session_meta"]),
+  ordinal: field.count,
   timestamp: field.text,
   payload: field.part({
     type: field.text,
     role: field.text,
+    history_base: field.part({ thread_id: field.text, end_ordinal_exclusive: field.count }),
     name: field.text,
     content,
     item: field.part({ type: field.text, content }),

@@ -1,7 +1,8 @@
 import { createHash } from "node:crypto";
-import { homeOf, pathsOf, SKILL_NAME } from "../../base/host.ts";
+import { pathsOf, SKILL_NAME } from "../../base/host.ts";
 import type { PlanContext, Protocol } from "../../launch/protocol.ts";
 import { HOOK_TIMEOUT_SECONDS, hookCommand } from "../common/hooks.ts";
+import { codexHome } from "./home.ts";
 
 const HOOK_EVENTS = { SessionStart: "session_start", PermissionRequest: "permission_request", Stop: "stop" };
 
@@ -14,16 +15,14 @@ export const protocol: Protocol = {
       // Codex loads any skill whose $name is in the prompt, and this one would have it delegate again.
       "skills.config": [{ name: SKILL_NAME, enabled: false }],
       ...api.file && providerSettings(launch),
-      ...interactive && hookSettings(hookCommand(launch)),
+      ...interactive && { ...hookSettings(hookCommand(launch)), "tui.terminal_title": [] },
       ...interactive && defaults.trust === "grant" && { projects: { [route.cwd]: { trust_level: "trusted" } } },
     };
     const forks = isOpenElsewhere(launch);
     return {
       args: Object.entries(settings).flatMap(([key, value]) => ["-c", `${key}=${toml(value)}`]),
       overrides: forks ? { resume_args: ["fork", "{session}"] } : undefined,
-      notes: forks
-        ? ["Codex may have this conversation open in a window, so it continues in a copy with a new token"]
-        : [],
+      notes: forks ? ["Codex has this conversation open in a window, so it continues in a copy with a new token"] : [],
       memo: null,
     };
   },
@@ -50,12 +49,11 @@ function hookSettings(command: string): object {
   return { ...Object.fromEntries(hooks), "hooks.state": Object.fromEntries(trust) };
 }
 
-/** A thread has one writer, and the window of an earlier run may still be it. Its lock file outlasts a closed window. */
-function isOpenElsewhere({ route, host, env }: PlanContext): boolean {
-  if (!route.resume) return false;
-  const { join } = pathsOf(host);
-  const home = env.CODEX_HOME || join(homeOf(host), ".codex");
-  return host.realPath(join(home, "thread-writer-locks", `${route.resume.session}.lock`)) !== undefined;
+/** A thread has one writer. */
+function isOpenElsewhere(launch: PlanContext): boolean {
+  const { route, host, takesOver } = launch;
+  if (!route.resume || takesOver) return false;
+  return host.isLocked(pathsOf(host).join(codexHome(launch), "thread-writer-locks", `${route.resume.session}.lock`));
 }
 
 /** A value as inline TOML, whose strings, numbers and booleans are written as in JSON. */

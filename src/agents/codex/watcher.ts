@@ -1,5 +1,5 @@
 import type { WatchContext, Watcher } from "../../launch/readers.ts";
-import { sessionEvent } from "../../turn/events.ts";
+import { isVerdict, sessionEvent } from "../../turn/events.ts";
 import { isSince, Transcript } from "../common/transcript.ts";
 import { codexHook, codexRow } from "./events.ts";
 import { readCodexRow } from "./transcript.ts";
@@ -7,12 +7,14 @@ import { readCodexRow } from "./transcript.ts";
 /** Follows Codex's interface. An API error fires no hook, so the transcript decides how a turn ended. */
 export function watchInterface({ since }: WatchContext<unknown>): Watcher {
   let transcript: Transcript | undefined;
+  let inTurn = false;
   return {
     hook(value) {
       const payload = codexHook(value);
       switch (payload?.hook_event_name) {
         case "SessionStart":
-          if (transcript) return [];
+          // /new starts another thread in the same window. A subagent's thread starts in mid-turn, and is not followed.
+          if (payload.transcript_path === transcript?.path || (transcript && inTurn)) return [];
           transcript = new Transcript(payload.transcript_path);
           return [...sessionEvent(payload.session_id), { type: "working" }];
         case "PermissionRequest":
@@ -25,7 +27,10 @@ export function watchInterface({ since }: WatchContext<unknown>): Watcher {
     },
     *poll() {
       for (const row of transcript?.newRows(codexRow) ?? []) {
-        if (isSince(row.timestamp, since)) yield* readCodexRow(row);
+        for (const event of isSince(row.timestamp, since) ? readCodexRow(row) : []) {
+          if (event.type === "prompt" || isVerdict(event)) inTurn = event.type === "prompt";
+          yield event;
+        }
       }
     },
   };

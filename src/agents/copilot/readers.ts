@@ -1,1 +1,2 @@
 export { readOutput } from "./output.ts";
+export { readHistory } from "./transcript.ts";

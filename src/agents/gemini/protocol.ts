@@ -1,11 +1,12 @@
 import { SummonError } from "../../base/errors.ts";
-import { type Env, homeOf, pathsOf } from "../../base/host.ts";
+import { type Env, pathsOf } from "../../base/host.ts";
 import { valueAt } from "../../base/json.ts";
 import { salvageEnvFile } from "../../config/env-file.ts";
 import { salvageJsonc } from "../../config/jsonc.ts";
 import type { AgentCommand } from "../../launch/command.ts";
 import type { PlanContext, Protocol } from "../../launch/protocol.ts";
 import { isListedAsTrusted, projectFiles, redirectingNames } from "../common/trust.ts";
+import { geminiHome } from "./home.ts";
 
 const API_VARIABLES = [
   "GOOGLE_GEMINI_BASE_URL",
@@ -37,7 +38,7 @@ export const protocol: Protocol<GeminiMemo> = {
     const { route, host, env, defaults, interactive, scratch } = launch;
     if (route.skill.value) checkSkillPath(route.skill.value.path);
     const { dirname, join } = pathsOf(host);
-    const home = join(env.GEMINI_CLI_HOME || homeOf(host), ".gemini");
+    const home = geminiHome(launch);
     const trustFile = env.GEMINI_CLI_TRUSTED_FOLDERS_PATH || join(home, "trustedFolders.json");
     const session = route.resume?.session ?? crypto.randomUUID();
     const { blanks, notes } = neutralise(launch, trustFile);
@@ -45,7 +46,14 @@ export const protocol: Protocol<GeminiMemo> = {
     const temp = scratch("tmp");
     const added = {
       args: [...defaults.trust === "grant" ? ["--skip-trust"] : [], ...route.resume ? [] : [`--session-id=${session}`]],
-      env: { ...blanks, ...authOverride(launch, home), TMPDIR: temp, TEMP: temp, TMP: temp } as Env,
+      env: {
+        ...blanks,
+        ...authOverride(launch, home),
+        TMPDIR: temp,
+        TEMP: temp,
+        TMP: temp,
+        ...interactive && { CLI_TITLE: launch.title },
+      } as Env,
       files: { [temp]: null } as AgentCommand["files"],
     };
     if (route.permissions.value === "read-only") {
@@ -61,7 +69,7 @@ export const protocol: Protocol<GeminiMemo> = {
       added.env.GEMINI_CLI_TRUSTED_FOLDERS_PATH = scratch("trustedFolders.json");
       added.files[scratch("trustedFolders.json")] = JSON.stringify(trusted);
     }
-    return { ...added, notes, memo: { home, session } };
+    return { ...added, notes, session, memo: { home, session } };
   },
   interfaceObstacle: ({ resume }) =>
     resume && "Gemini's interface sends a follow-up before it has loaded the conversation",

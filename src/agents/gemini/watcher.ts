@@ -3,7 +3,7 @@ import { failureEvent, type TurnEvent, usageEvent } from "../../turn/events.ts";
 import { isSince, Transcript } from "../common/transcript.ts";
 import { contentText, type GeminiRow, geminiRow } from "./events.ts";
 import type { GeminiMemo } from "./protocol.ts";
-import { transcriptsOf } from "./transcript.ts";
+import { promptIn, transcriptsOf } from "./transcript.ts";
 
 /** A message that calls tools is written without them first, and again with them in the same tick. */
 const SETTLE_MS = 60;
@@ -64,6 +64,7 @@ class GeminiWatcher implements Watcher {
     if (row.type === "user") {
       this.#settlesAt = this.#pendingTool = undefined;
       yield { type: "session", id: this.context.memo.session };
+      if (promptIn(row) !== undefined) yield { type: "prompt", text };
       yield { type: "working" };
     }
     if (row.type !== "gemini") return;

@@ -1,8 +1,7 @@
-import { homeOf, pathsOf } from "../../base/host.ts";
 import type { Contribution, Protocol } from "../../launch/protocol.ts";
 import { HOOK_TIMEOUT_SECONDS, hookCommand, hookSettings } from "../common/hooks.ts";
 import { mayGrantTrust, trustNote } from "../common/trust.ts";
-import { hasTrustDecision, refuseModelOverride, workspaceOf } from "./settings.ts";
+import { grokHome, hasTrustDecision, refuseModelOverride, workspaceOf } from "./settings.ts";
 
 const HOOK_EVENTS = ["SessionStart", "Stop", "StopFailure", "StopCancelled", "Notification"];
 
@@ -15,8 +14,8 @@ export interface GrokMemo {
 export const protocol: Protocol<GrokMemo> = {
   hasInterface: true,
   plan(launch) {
-    const { route, api, env, host, handoff, interactive, scratch } = launch;
-    const home = env.GROK_HOME || pathsOf(host).join(homeOf(host), ".grok");
+    const { route, api, handoff, interactive, scratch } = launch;
+    const home = grokHome(launch);
     if (api.file) refuseModelOverride(launch, home);
     // The user's saved login is kept out of reach of the profile's endpoint.
     const ownKeyOnly: Pick<Contribution<GrokMemo>, "env" | "files"> = api.file
@@ -28,7 +27,7 @@ export const protocol: Protocol<GrokMemo> = {
       // The stream names the session only once the API has answered, which is too late to follow its retries.
       const session = route.resume?.session ?? crypto.randomUUID();
       const args = route.resume ? [] : [`--session-id=${session}`];
-      return { ...ownKeyOnly, args, prompt, promptFile: scratch("request.json"), memo: { home, session } };
+      return { ...ownKeyOnly, args, prompt, session, promptFile: scratch("request.json"), memo: { home, session } };
     }
     // An agent definition is the one place where Grok takes hooks for a single launch.
     const hooks = hookSettings(HOOK_EVENTS, { command: hookCommand(launch), timeout: HOOK_TIMEOUT_SECONDS });

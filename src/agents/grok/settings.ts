@@ -1,5 +1,5 @@
 import { parse, TomlError } from "smol-toml";
-import { ancestorsOf, pathsOf } from "../../base/host.ts";
+import { ancestorsOf, homeOf, pathsOf } from "../../base/host.ts";
 import { objectAt, valueAt } from "../../base/json.ts";
 import type { PlanContext } from "../../launch/protocol.ts";
 import { redirectError } from "../common/trust.ts";
@@ -43,4 +43,8 @@ export function refuseModelOverride(launch: PlanContext, home: string): void {
       'give the profile another "model", or use it with no env_file',
     );
   }
+}
+
+export function grokHome({ host, env }: Pick<PlanContext, "host" | "env">): string {
+  return env.GROK_HOME || pathsOf(host).join(homeOf(host), ".grok");
 }

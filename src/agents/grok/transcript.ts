@@ -1,8 +1,10 @@
 import { join } from "node:path";
 import { valueAt } from "../../base/json.ts";
+import type { HistoryContext } from "../../launch/readers.ts";
 import { type FailureEvent, failureEvent, type TurnEvent, usageEvent, type Verdict } from "../../turn/events.ts";
 import { followInProjects, isSince } from "../common/transcript.ts";
 import { grokRow, type GrokUpdate } from "./events.ts";
+import { grokHome } from "./settings.ts";
 
 export const TOOL_REFUSED: FailureEvent = {
   type: "failure",
@@ -32,7 +34,8 @@ export function updateReader(): (update: GrokUpdate) => TurnEvent[] {
     const text = String(valueAt(update.content, "text") ?? "");
     switch (update.sessionUpdate) {
       case "user_message_chunk":
-        return [];
+        // A prompt with an image comes in several chunks.
+        return text ? [{ type: "prompt", text }] : [];
       case "agent_message_chunk":
         return [{ type: "more", text }];
       case "tool_call":
@@ -55,4 +58,9 @@ export function updateReader(): (update: GrokUpdate) => TurnEvent[] {
 function verdictOf({ stop_reason, agent_result }: GrokUpdate): Verdict {
   if (stop_reason === "end_turn") return { type: "end" };
   return stop_reason === "cancelled" ? TOOL_REFUSED : failureEvent(agent_result, stop_reason);
+}
+
+/** Reads a session's whole log. */
+export function readHistory(context: HistoryContext): TurnEvent[] {
+  return [...followUpdates(grokHome(context), context.session, 0)()].flatMap(updateReader());
 }

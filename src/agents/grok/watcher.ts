@@ -7,6 +7,7 @@ import { followUpdates, TOOL_REFUSED, updateReader } from "./transcript.ts";
 /** Follows Grok's interface. Stop clips the message at 32,768 characters, so the text comes from the session's log. */
 export function watchInterface({ memo, since }: WatchContext<GrokMemo>): Watcher {
   let updates: (() => Generator<GrokUpdate>) | undefined;
+  let session = "";
   const read = updateReader();
   function* poll(): Generator<TurnEvent> {
     for (const update of updates?.() ?? []) yield* read(update);
@@ -18,7 +19,8 @@ export function watchInterface({ memo, since }: WatchContext<GrokMemo>): Watcher
       const payload = grokHook(value);
       switch (payload?.hook_event_name) {
         case "SessionStart":
-          updates ??= followUpdates(memo.home, payload.session_id, since);
+          // /new starts another session in the same window.
+          if (payload.session_id !== session) updates = followUpdates(memo.home, session = payload.session_id, since);
           return [...sessionEvent(payload.session_id), { type: "working" }];
         case "Stop": {
           // Closing the window fires Stop too.

@@ -22,12 +22,14 @@ export const OPENCODE_PART = {
   }),
 };
 
+export const OPENCODE_ERROR = field.part({ name: field.text, data: field.part({ message: field.text }) });
+
 /** A line of `opencode run --format json`. */
 export const opencodeLine = eventCheck({
   type: z.enum(["step_start", "text", "tool_use", "step_finish", "error"]),
   sessionID: field.text,
   part: field.part(OPENCODE_PART),
-  error: field.part({ name: field.text, data: field.part({ message: field.text }) }),
+  error: OPENCODE_ERROR,
 });
 
 export type OpencodeLine = EventOf<typeof opencodeLine>;

@@ -41,3 +41,8 @@ export function rowText({ message }: QwenRow): string {
 export function toolsOf({ message }: QwenRow): TurnEvent[] {
   return message.parts.map((part) => part.functionCall.name).filter(Boolean).map((name) => ({ type: "tool", name }));
 }
+
+/** Notifications and scheduled prompts are filed under the user's role too, with a subtype. */
+export function isUserPrompt(row: QwenRow): boolean {
+  return row.type === "user" && !row.subtype;
+}

@@ -1,4 +1,4 @@
-import { homeOf, pathsOf, type Platform } from "../../base/host.ts";
+import { pathsOf, type Platform } from "../../base/host.ts";
 import { objectAt, valueAt } from "../../base/json.ts";
 import { salvageEnvFile } from "../../config/env-file.ts";
 import { salvageJsonc } from "../../config/jsonc.ts";
@@ -6,6 +6,7 @@ import { mergeLayers } from "../../config/merge.ts";
 import type { PlanContext, Protocol } from "../../launch/protocol.ts";
 import { hookCommand, hookSettings } from "../common/hooks.ts";
 import { isListedAsTrusted, projectFiles, redirectError, redirectingNames } from "../common/trust.ts";
+import { qwenHome } from "./home.ts";
 
 const HOOK_EVENTS = ["SessionStart", "Stop", "StopFailure", "Notification"];
 const ENDPOINT_VARIABLE = /^(OPENAI|ANTHROPIC|GOOGLE_GEMINI|GOOGLE_VERTEX|DASHSCOPE\w*)_BASE_URL$/;
@@ -15,13 +16,19 @@ const SYSTEM_SETTINGS: Record<Platform, string> = {
   windows: "C:\\ProgramData\\qwen-code\\settings.json",
 };
 
+export interface QwenMemo {
+  /** The interface watches this file for further prompts. */
+  inputFile?: string;
+}
+
 /** Qwen Code. Hooks and the provider go in system settings of this launch's own, which outrank all others. */
-export const protocol: Protocol = {
+export const protocol: Protocol<QwenMemo> = {
   hasInterface: true,
   plan(launch) {
     const { api, env, host, interactive, scratch } = launch;
     refuseRedirect(launch);
-    if (!api.file && !interactive) return { memo: null };
+    if (!api.file && !interactive) return { memo: {} };
+    const inputFile = interactive ? scratch("input.jsonl") : undefined;
     const { dirname, join } = pathsOf(host);
     const systemFile = env.QWEN_CODE_SYSTEM_SETTINGS_PATH || SYSTEM_SETTINGS[host.platform];
     const system = objectAt(salvageJsonc(host.peek(systemFile)));
@@ -30,19 +37,20 @@ export const protocol: Protocol = {
       hooks: Object.fromEntries(
         ours.map(([event, hooks]) => [event, [valueAt(system, "hooks", event) ?? [], hooks].flat()]),
       ),
+      ...interactive && { ui: { hideWindowTitle: true } },
       // A provider that lists the model would beat OPENAI_BASE_URL.
       ...api.file &&
         { modelProviders: { openai: [] }, security: { auth: { baseUrl: api.variables.OPENAI_BASE_URL ?? "" } } },
     });
     return {
-      args: api.file ? ["--auth-type=openai"] : [],
+      args: [...api.file ? ["--auth-type=openai"] : [], ...inputFile ? [`--input-file=${inputFile}`] : []],
       env: {
         QWEN_CODE_SYSTEM_SETTINGS_PATH: scratch("settings.json"),
         QWEN_CODE_SYSTEM_DEFAULTS_PATH: env.QWEN_CODE_SYSTEM_DEFAULTS_PATH ||
           join(dirname(systemFile), "system-defaults.json"),
       },
-      files: { [scratch("settings.json")]: JSON.stringify(settings) },
-      memo: null,
+      files: { [scratch("settings.json")]: JSON.stringify(settings), ...inputFile && { [inputFile]: "" } },
+      memo: { inputFile },
     };
   },
   readers: () => import("./readers.ts"),
@@ -51,10 +59,7 @@ export const protocol: Protocol = {
 /** Qwen applies a project's settings and .env file without asking. */
 function refuseRedirect(launch: PlanContext): void {
   const { api, env, host } = launch;
-  const trustFile = pathsOf(host).join(
-    env.QWEN_HOME || pathsOf(host).join(homeOf(host), ".qwen"),
-    "trustedFolders.json",
-  );
+  const trustFile = pathsOf(host).join(qwenHome(launch), "trustedFolders.json");
   if (!api.file && isListedAsTrusted(launch, trustFile)) return;
   for (const { file, text } of projectFiles(launch, [".qwen/settings.json", ".qwen/.env", ".env"])) {
     const settings: Record<string, unknown> = file.endsWith(".json")

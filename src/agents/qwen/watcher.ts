@@ -1,17 +1,24 @@
 import type { WatchContext, Watcher } from "../../launch/readers.ts";
+import { attempt } from "../../os/attempt.ts";
 import { failureEvent, sessionEvent, type TurnEvent, usageEvent } from "../../turn/events.ts";
 import { isSince, Transcript } from "../common/transcript.ts";
-import { qwenHook, type QwenRow, qwenRow, rowText, toolsOf } from "./events.ts";
+import { isUserPrompt, qwenHook, type QwenRow, qwenRow, rowText, toolsOf } from "./events.ts";
+import type { QwenMemo } from "./protocol.ts";
 
 /**
  * Follows Qwen's interface. The last message comes from Stop, because the transcript does not show whether a message
  * after a token limit replaces or continues the one before. The transcript gives the messages that called tools.
  */
-export function watchInterface({ since }: WatchContext<unknown>): Watcher {
+export function watchInterface({ memo, since }: WatchContext<QwenMemo>): Watcher {
   let transcript: Transcript | undefined;
   let lastMessage: string | undefined;
   let flushed = false;
+  let saidIdle = false;
   function* readRow(row: QwenRow): Generator<TurnEvent> {
+    if (isUserPrompt(row)) {
+      flushed = saidIdle = false;
+      yield { type: "prompt", text: rowText(row) };
+    }
     if (row.type === "tool_result") {
       const { status, errorType } = row.toolCallResult;
       if (status === "cancelled" || errorType === "execution_denied") {
@@ -28,11 +35,22 @@ export function watchInterface({ since }: WatchContext<unknown>): Watcher {
     if (!flushed) yield* [{ type: "message", text: rowText(row) } as const, ...calls];
   }
   return {
+    // Esc ends a turn with no hook call and no row, and only the notice of an idle prompt follows.
+    isBusy: () => saidIdle ? false : undefined,
+    send(text) {
+      Deno.writeTextFileSync(memo.inputFile!, `${JSON.stringify({ type: "submit", text })}\n`, { append: true });
+    },
+    // Qwen reads on from where it was, so the file keeps its size.
+    tidy: () =>
+      attempt(() =>
+        Deno.writeTextFileSync(memo.inputFile!, "\n".repeat(Deno.statSync(memo.inputFile!).size), { create: false })
+      ),
     hook(value) {
       const payload = qwenHook(value);
       switch (payload?.hook_event_name) {
         case "SessionStart":
-          transcript ??= new Transcript(payload.transcript_path);
+          // /clear starts another session in the same window.
+          if (payload.transcript_path !== transcript?.path) transcript = new Transcript(payload.transcript_path);
           return [...sessionEvent(payload.session_id), { type: "working" }];
         case "Stop":
           if (payload.background_tasks.some((task) => task.type !== "shell" && task.status === "running")) return [];
@@ -45,6 +63,7 @@ export function watchInterface({ since }: WatchContext<unknown>): Watcher {
           if (payload?.notification_type === "permission_prompt") {
             return [{ type: "needs-user", detail: payload.message }];
           }
+          saidIdle ||= payload?.notification_type === "idle_prompt";
           return payload?.notification_type === "idle_prompt" && lastMessage === undefined
             ? [{ type: "needs-user", detail: "Qwen Code is idle and has not finished the turn" }]
             : [];

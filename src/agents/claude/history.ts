@@ -1,0 +1,30 @@
+import { join } from "node:path";
+import type { HistoryContext } from "../../launch/readers.ts";
+import { failureEvent, type TurnEvent } from "../../turn/events.ts";
+import { followInProjects } from "../common/transcript.ts";
+import { type ClaudeRow, claudeRow, ClaudeRows } from "./events.ts";
+import { claudeHome } from "./state.ts";
+
+/** Reads a transcript, whether the interface or `claude -p` wrote it. */
+export function* readHistory(context: HistoryContext): Generator<TurnEvent> {
+  const rows = new ClaudeRows();
+  for (
+    const row of followInProjects(join(claudeHome(context), "projects"), `${context.session}.jsonl`).newRows(claudeRow)
+  ) {
+    if (row.isSidechain) continue;
+    const text = row.message.content.map((block) => block.text).join("");
+    if (row.type === "user" && isPrompt(row, text)) yield { type: "prompt", text };
+    yield* rows.read(row);
+    if (row.isApiErrorMessage) yield failureEvent(text);
+    else if (["end_turn", "stop_sequence"].includes(row.message.stop_reason) && row.message.model !== "<synthetic>") {
+      yield { type: "end" };
+    }
+  }
+}
+
+/** Claude files its own notes, local commands, summaries and tool results under the user's role too. */
+function isPrompt({ origin, isMeta, isCompactSummary, message }: ClaudeRow, text: string): boolean {
+  if (isMeta || isCompactSummary || message.content.some((block) => block.type === "tool_result")) return false;
+  if (/^(<(command-name|local-command-\w+|bash-\w+|task-notification)>|\[Request interrupted)/.test(text)) return false;
+  return text !== "" && ["", "human"].includes(origin.kind);
+}

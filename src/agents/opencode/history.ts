@@ -1,0 +1,38 @@
+import { parseJson } from "../../base/json.ts";
+import { entryOf } from "../../config/merge.ts";
+import { captureOutput } from "../../drivers/capture.ts";
+import type { HistoryContext } from "../../launch/readers.ts";
+import { failureEvent, type TurnEvent } from "../../turn/events.ts";
+import { eventCheck, field } from "../common/fields.ts";
+import { OPENCODE_ERROR, OPENCODE_PART, type OpencodeLine } from "./events.ts";
+import { lineReader } from "./output.ts";
+
+const LINE_TYPES: Record<string, OpencodeLine["type"]> = {
+  text: "text",
+  tool: "tool_use",
+  "step-finish": "step_finish",
+};
+
+const opencodeExport = eventCheck({
+  messages: field.list({
+    info: field.part({ role: field.text, summary: field.flag, error: OPENCODE_ERROR }),
+    parts: field.list(OPENCODE_PART),
+  }),
+});
+
+/** OpenCode keeps its sessions in a database, so it is asked to export this one. */
+export async function readHistory(context: HistoryContext): Promise<TurnEvent[]> {
+  const { stdout } = await captureOutput([...context.program(), "export", "--pure", context.session], context);
+  const read = lineReader();
+  return (opencodeExport(parseJson(stdout))?.messages ?? []).flatMap(({ info, parts }): TurnEvent[] => {
+    if (info.role === "user") {
+      const text = parts.filter((part) => part.type === "text" && !part.synthetic).map((part) => part.text).join("");
+      return text ? [{ type: "prompt", text }] : [];
+    }
+    if (info.summary) return [];
+    const events = parts.flatMap((part) =>
+      read({ type: entryOf(LINE_TYPES, part.type) ?? "step_start", part, error: info.error })
+    );
+    return info.error.name ? [...events, failureEvent(info.error.data.message, info.error.name)] : events;
+  });
+}
