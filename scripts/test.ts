@@ -6,10 +6,11 @@ import { peekText } from "../src/os/text.ts";
 import { installFromGit } from "../tests/support/installation.ts";
 import { buildOnThisDeno, compile } from "./build/executables.ts";
 import { ROOT } from "./build/programs.ts";
+import { condaPackage } from "./tools/cache.ts";
 import { output } from "./tools/command.ts";
-import { installPinned, type Pinned } from "./tools/pinned.ts";
 import { startDesktop } from "./tools/desktop.ts";
 import { loopbackOnly } from "./tools/isolation.ts";
+import { installPinned, type Pinned, PINS } from "./tools/pinned.ts";
 import { makeWorkspace } from "./tools/workspace.ts";
 
 interface Suite {
@@ -18,6 +19,7 @@ interface Suite {
   compiled?: boolean;
   programs?: Pinned[];
   desktop?: boolean;
+  powershell?: boolean;
   /** It needs the skill as the installer leaves it. */
   installed?: boolean;
 }
@@ -26,11 +28,11 @@ const SUITES: Record<string, Suite> = {
   // The other end-to-end tests rely on POSIX signals and file modes.
   source: { tests: ["tests/unit", Deno.build.os === "windows" ? "tests/e2e/run.test.ts" : "tests/e2e"] },
   binary: { tests: ["tests/e2e"], compiled: true },
-  desktop: { tests: ["tests/desktop"], compiled: true, programs: ["claude"], desktop: true },
+  desktop: { tests: ["tests/desktop"], compiled: true, programs: ["claude"], desktop: true, powershell: true },
   agents: {
     tests: ["tests/agents"],
     compiled: true,
-    programs: ["claude", "codex", "gemini", "grok", "qwen", "opencode", "copilot", "skills"],
+    programs: (Object.keys(PINS) as Pinned[]).filter((command) => command !== "acpx"),
     desktop: true,
     installed: true,
   },
@@ -63,6 +65,7 @@ async function runSuite(name: string, suite: Suite): Promise<{ passed: number; f
   const env = {
     SUMMON_TEST_BUILD: await build(suite.compiled),
     SUMMON_TEST_PATH: suite.programs ? await installPinned(suite.programs) : "",
+    SUMMON_TEST_POWERSHELL: suite.powershell ? await condaPackage("powershell=7") : "",
   };
   if (suite.installed) Object.assign(env, await installFromGit(work, env.SUMMON_TEST_PATH));
   const desktop = suite.desktop ? await startDesktop(join(work, `${name}-desktop`)) : undefined;

@@ -9,8 +9,8 @@ import { footprint as qwen } from "./qwen/footprint.ts";
 import { SummonError } from "../base/errors.ts";
 import { type Footprint, joinFootprints } from "../base/footprint.ts";
 import type { Host } from "../base/host.ts";
-import { entryOf } from "../config/merge.ts";
 import type { Protocol } from "../launch/protocol.ts";
+import type { Caller } from "./common/caller.ts";
 
 export const FOOTPRINT: Footprint = joinFootprints([claude, codex, gemini, grok, qwen, cursor, opencode, copilot]);
 
@@ -25,11 +25,24 @@ const PROTOCOLS: Record<string, () => Promise<{ protocol: Protocol }>> = {
   generic: () => import("./generic/protocol.ts"),
 };
 
+/** The agents that can be prepared as callers. */
+export const CALLERS: Record<string, () => Promise<{ caller: Caller }>> = {
+  codex: () => import("./codex/caller.ts"),
+  claude: () => import("./claude/caller.ts"),
+  gemini: () => import("./gemini/caller.ts"),
+  grok: () => import("./grok/caller.ts"),
+};
+
+/** @throws {SummonError} for a protocol that this build lacks. */
+export function checkProtocol(name = "generic"): void {
+  if (Object.hasOwn(PROTOCOLS, name)) return;
+  throw new SummonError("unsupported", `there is no protocol "${name}"`, `known: ${Object.keys(PROTOCOLS).join(", ")}`);
+}
+
 /** @throws {SummonError} for a protocol that this build lacks. */
 export async function loadProtocol(name = "generic"): Promise<Protocol> {
-  const load = entryOf(PROTOCOLS, name);
-  if (load) return (await load()).protocol;
-  throw new SummonError("unsupported", `there is no protocol "${name}"`, `known: ${Object.keys(PROTOCOLS).join(", ")}`);
+  checkProtocol(name);
+  return (await PROTOCOLS[name]()).protocol;
 }
 
 /** @throws {SummonError} when the caller runs this program in a sandbox in which no agent could work. */

@@ -73,3 +73,8 @@ export function tempError(folder: string, cause: unknown): SummonError {
   const hint = `free some space or point TMPDIR at another folder; ${RERUN_WITH_APPROVAL}`;
   return new SummonError("temp_unusable", `cannot write to ${folder}: ${reasonOf(cause)}`, hint, { cause });
 }
+
+export function cannotStart(program: string, reason: string): SummonError {
+  const hint = "check that it, and the interpreter that it names, are installed and executable";
+  return new SummonError("cli_missing", `cannot start ${program}: ${reason}`, hint);
+}

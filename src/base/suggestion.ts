@@ -3,7 +3,11 @@ import { closest, distance } from "fastest-levenshtein";
 /** A hint for an unknown name: the nearest known one, when one is near, and the known ones. */
 export function suggestName(name: string, known: string[]): string {
   if (known.length === 0) return "there are none";
+  const nearest = nearestName(name, known);
+  return `${nearest ? `did you mean "${nearest}"? ` : ""}known: ${known.join(", ")}`;
+}
+
+export function nearestName(name: string, known: string[]): string | undefined {
   const nearest = closest(name, known);
-  const guess = distance(name, nearest) <= Math.max(2, name.length / 2) ? `did you mean "${nearest}"? ` : "";
-  return `${guess}known: ${known.join(", ")}`;
+  return distance(name, nearest) <= Math.max(2, name.length / 2) ? nearest : undefined;
 }

@@ -12,9 +12,10 @@ export async function main(args: string[]): Promise<never> {
 
 /** Every window waits for a worker to start, and a worker has no flags, so it does not load their parser. */
 async function dispatch(args: string[]): Promise<number> {
-  return args[0] === "worker" && args.length === 2
-    ? (await import("./worker.ts")).worker(args[1], currentHost())
-    : (await import("./program.ts")).runCommand(args);
+  if (args.length === 2 && (args[0] === "worker" || args[0] === "guard")) {
+    return (await import("./worker.ts"))[args[0]](args[1], currentHost());
+  }
+  return (await import("./program.ts")).runCommand(args);
 }
 
 function fail(thrown: unknown, args: string[]): number {

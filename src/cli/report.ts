@@ -26,14 +26,14 @@ export function sayFailure({ message, hint }: Pick<Failure, "message" | "hint">)
   if (hint) say(hint, "hint");
 }
 
-/** All that stderr says of an outcome. The cause comes after the agent's output, where a caller that cuts will keep it. */
+/** All that stderr says of an outcome. The cause and its remedy come before the agent's output, which can be long. */
 export function sayOutcome(record: RunRecord, outcome: Outcome): void {
   const { failure, partial, warnings } = outcome;
+  if (failure) sayFailure(failure);
   quote("agent stdout", failure?.stdout);
   quote("agent stderr", failure?.stderr);
   if (partial !== failure?.stdout) quote("partial text, not an answer", partial);
   for (const warning of warnings) say(warning, "warning");
-  if (failure) sayFailure(failure);
   const token = resumeToken(record, outcome);
   if (token) say(`to keep this route, pass the token to \`summon reply\`; or continue with --resume ${token}`);
 }

@@ -10,6 +10,10 @@ export interface RequestFlags {
 }
 
 const SILENT_STDIN_MS = 2000;
+/** Nothing but ASCII, with question marks in a row or inside a word. */
+const MANGLED = /^(?=[^]*?(\?{3}|(^|\s)\?\?|(^|\s)[a-z]+\?[a-z]+(\s|$)))[^\x80-\uffff]*$/i;
+const MANGLED_WARNING =
+  "the request has ? where letters may have been: Windows PowerShell 5.1 pipes text as ASCII, so use --input-file there";
 
 /**
  * The means to read the request from where the flags say.
@@ -33,6 +37,7 @@ export function requestSource({ inputFile, message }: RequestFlags, signal: Abor
     const timer = setTimeout(() => say(notice), SILENT_STDIN_MS);
     const request = await Promise.race([readRequest(file), whenAborted(signal)]).finally(() => clearTimeout(timer));
     if (request === undefined) throw new SummonError("cancelled", `the run was cancelled by ${signal.reason}`);
+    if (!file && MANGLED.test(request)) say(MANGLED_WARNING, "warning");
     return request;
   };
 }

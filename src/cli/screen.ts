@@ -20,7 +20,7 @@ export class TerminalScreen implements Screen {
   readonly hasKeyboard = Deno.stdin.isTerminal();
 
   begin(run: RunRecord, plan: LaunchPlan): void {
-    this.secrets = [...new Set([...plan.secrets, ...this.secrets])].sort((a, b) => b.length - a.length);
+    this.secrets = [...new Set([...plan.credentials, ...this.secrets])].sort((a, b) => b.length - a.length);
     this.#title = plan.title;
     this.retitle();
     if (plan.driver !== "interface") {

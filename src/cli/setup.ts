@@ -6,14 +6,17 @@ import { columns, printJson, printLines } from "./print.ts";
 export function setup(flags: { json?: boolean }, host: Host): number {
   const found = setUp(host);
   const { file, executors, terminals, skills } = found;
+  const installed = Object.entries(executors).flatMap(([name, path]) => path ? [[name, path]] : []);
   if (flags.json) printJson(found);
   else {
     printLines([
       "Agents",
-      ...columns(Object.entries(executors).map(([name, path]) => [name, path ?? "not installed"]), "  "),
+      ...columns(installed.length > 0 ? installed : [["none is installed; references/agents.md lists them"]], "  "),
       `Terminals: ${Object.keys(terminals).join(", ") || "none"}`,
       `Skills: ${skills.map(({ name }) => name).join(", ") || "none"}`,
       `Wrote ${file}. Next: summon doctor`,
+      "To let a caller send writing by itself: summon connect CALLER --auto-route --allow",
+      "To use another provider: summon profile add NAME",
     ]);
   }
   return 0;

@@ -1,20 +1,24 @@
 import type { Host } from "../base/host.ts";
 import type { Selection } from "../route/route.ts";
-import { type Overview, overviewOf } from "../service/show.ts";
+import { briefOf, type Overview, overviewOf } from "../service/show.ts";
 import { columns, printLines } from "./print.ts";
+import { profileRows } from "./profile.ts";
 
 type Sections = Record<string, string[][]>;
 
 const MAX_DESCRIPTION_LENGTH = 100;
 
 /** `summon show`: all that a caller needs to choose, and what a run with these flags would use and why. */
-export async function show({ json, ...selection }: Selection & { json?: boolean }, host: Host): Promise<number> {
-  const overview = await overviewOf(selection, host);
+export async function show(
+  { json, brief, ...selection }: Selection & { json?: boolean; brief?: boolean },
+  host: Host,
+): Promise<number> {
   const selecting = Object.keys(selection).length > 0;
-  const lines = json
-    ? [JSON.stringify(overview)]
-    : linesOf({ ...routeSection(overview), ...!selecting && choiceSections(overview) });
-  printLines(lines);
+  const overview = await overviewOf(selection, host, !json && !brief && !selecting);
+  if (json) printLines([JSON.stringify(overview)]);
+  else {printLines(
+      brief ? briefOf(overview) : linesOf({ ...routeSection(overview), ...!selecting && choiceSections(overview) }),
+    );}
   return 0;
 }
 
@@ -29,7 +33,7 @@ function choiceSections({ tasks, profiles, skills, files }: Overview): Sections 
       name,
       description + (auto_route ? "; automatic route" : "") + (skill_required ? "; needs a skill" : ""),
     ]),
-    Profiles: profiles.map(({ name, executor = "", problem }) => [name, executor, problem ?? "ready"]),
+    Profiles: profileRows(profiles),
     Skills: skills.map(({ name, description, warning }) => [
       name,
       warning ? `warning: ${warning}` : description.slice(0, MAX_DESCRIPTION_LENGTH),

@@ -4,9 +4,13 @@ export function onStopSignal(listener: (signal: Deno.Signal) => void): void {
   for (const signal of signals) Deno.addSignalListener(signal, () => listener(signal));
 }
 
-/** Aborts, with the signal's name as the reason, when this process is asked to stop. */
+let controller: AbortController | undefined;
+
+/** Aborts, with the signal's name as the reason, when this process is asked to stop. All callers share its listeners. */
 export function interruption(): AbortSignal {
-  const controller = new AbortController();
-  onStopSignal((signal) => controller.abort(signal));
+  if (!controller) {
+    controller = new AbortController();
+    onStopSignal((signal) => controller!.abort(signal));
+  }
   return controller.signal;
 }

@@ -1,10 +1,16 @@
 import type { Host } from "../base/host.ts";
-import { workOnRun } from "../service/work.ts";
+import { endOrphanedRun, workOnRun } from "../service/work.ts";
 import { TerminalScreen } from "./screen.ts";
 import { onStopSignal } from "./signals.ts";
 
 /** `summon worker`: what a terminal or a detached run starts. */
 export async function worker(path: string, host: Host): Promise<number> {
   await workOnRun(path, host, { openScreen: () => new TerminalScreen(), onStopSignal });
+  return 0;
+}
+
+/** `summon guard`: what stays behind a background worker. Its stdin ends with no word only if that worker is killed. */
+export async function guard(path: string): Promise<number> {
+  if (await Deno.stdin.read(new Uint8Array(1)) === null) await endOrphanedRun(path);
   return 0;
 }

@@ -1,5 +1,6 @@
 import { SummonError } from "../base/errors.ts";
 import { type Env, expandPath, type Host, pathsOf, skillConfigFolder, summonHome } from "../base/host.ts";
+import type { RunMode } from "./choices.ts";
 import type { Executor, Profile } from "./schema.ts";
 import { readSettingsFile } from "./settings-file.ts";
 
@@ -10,6 +11,31 @@ export interface Api {
   variables: Env;
   /** The endpoint's host and port, where a variable states one. */
   endpoint?: string;
+  /** The same without regard to the executor's variables, which is what a token of format 1 holds. */
+  profileEndpoint?: string;
+  /** The endpoint in full. */
+  url?: string;
+  /** The model that the env file names. */
+  model?: string;
+}
+
+/** Every set of variables that an executor's configuration has. */
+export function executorEnvs(executor: Executor): Env[] {
+  const modes = [executor, executor.background, executor.visible];
+  const grants = modes.flatMap((mode) => Object.values(mode?.permissions ?? {}));
+  return [...modes, ...grants].map((part) => part?.env ?? {});
+}
+
+/** The variables through which a route gives its agent credentials. */
+export function credentialSources(
+  { profile, executor }: { profile: Profile; executor: Executor },
+  api: Api,
+  host: Host,
+): Env[] {
+  const named = [...executor.api?.keys ?? [], ...profile.required_env ?? []].filter((name) =>
+    !api.file && host.env[name]
+  );
+  return [...executorEnvs(executor), api.variables, Object.fromEntries(named.map((name) => [name, host.env[name]]))];
 }
 
 /** The places where an env file may be, in order. */
@@ -22,7 +48,13 @@ export function envFilePlaces(name: string, host: Host): string[] {
  * Reads a profile's env file and checks that its keys are there.
  * @throws {SummonError} for a missing or broken file, a missing key or a malformed endpoint.
  */
-export async function selectApi(name: string, profile: Profile, executor: Executor, host: Host): Promise<Api> {
+export async function selectApi(
+  name: string,
+  profile: Profile,
+  executor: Executor,
+  host: Host,
+  runMode?: RunMode,
+): Promise<Api> {
   const { file, variables } = profile.env_file
     ? await readEnvFile(name, profile.env_file, host)
     : { file: undefined, variables: {} as Env };
@@ -37,17 +69,22 @@ export async function selectApi(name: string, profile: Profile, executor: Execut
       file ? `add it to ${file}` : "export it, or give the profile an env_file",
     );
   }
-  const variable = executor.api?.endpoint;
-  const url = variable && available[variable];
-  if (url && /^https?:\/\//i.test(url) && URL.canParse(url)) return { file, variables, endpoint: new URL(url).host };
-  if (url && file) {
+  const variable = executor.api?.endpoint ?? "";
+  const mode = (runMode === "visible" && executor.visible) || executor.background;
+  const url = { ...available, ...executor.env, ...mode?.env, ...variables }[variable];
+  if (variables[variable] && !hostOf(url)) {
     throw new SummonError(
       "bad_env_file",
       `${file}: ${variable} is not a URL`,
       "write it in full, with https:// in front",
     );
   }
-  return { file, variables };
+  const model = variables[executor.api?.models?.[0] ?? ""] || undefined;
+  return { file, variables, url, model, endpoint: hostOf(url), profileEndpoint: hostOf(available[variable]) };
+}
+
+export function hostOf(url = ""): string | undefined {
+  return /^https?:\/\//i.test(url) && URL.canParse(url) ? new URL(url).host : undefined;
 }
 
 async function readEnvFile(profile: string, name: string, host: Host): Promise<{ file: string; variables: Env }> {
@@ -59,6 +96,12 @@ async function readEnvFile(profile: string, name: string, host: Host): Promise<{
   throw new SummonError(
     "key_missing",
     `profile "${profile}" needs its env file, which is not at ${places.join(" or ")}`,
-    `create ${places[0]}; the skill's config/profiles folder has an example for each agent`,
+    `create ${places[0]}; \`summon profile add\` writes such files, and the skill's config/profiles has examples`,
   );
+}
+
+/** A base URL without the part that the agent adds by itself. */
+export function baseUrlFor(url: string, { api }: Executor): string {
+  const bare = url.replace(/\/+$/, "");
+  return api?.appends && bare.endsWith(api.appends) ? bare.slice(0, -api.appends.length) : url;
 }

@@ -1,6 +1,7 @@
 import { parse } from "dotenv";
 import { SummonError } from "../base/errors.ts";
 import type { Env } from "../base/host.ts";
+import { lineEndOf } from "../os/text.ts";
 
 /** A blank line, a comment, or an assignment with its value, which may span lines inside quotes. */
 const STATEMENT = /[ \t]*(?:#.*|(?:export[ \t]+)?([\w.-]+)[ \t]*=[ \t]*((?:"[^"]*"|'[^']*'|`[^`]*`)?.*))?(?:\n|$)/y;
@@ -39,4 +40,20 @@ export function parseEnvFile(saved: string, file: string): Env {
 /** The variables that another program would take from its env file. */
 export function salvageEnvFile(text = ""): Env {
   return parse(text);
+}
+
+/**
+ * The same text with these variables set, each in its own line or else in a new one.
+ * @throws {SummonError} for a value that no such line can hold. The message does not repeat it.
+ */
+export function withVariables(text: string, variables: Env): string {
+  const lineEnd = lineEndOf(text);
+  return Object.entries(variables).reduce((rest, [name, value]) => {
+    if (/['\r\n]/.test(value)) {
+      throw new SummonError("usage", `the value for ${name} has a quote or a line break in it`, "pass the value alone");
+    }
+    const stated = new RegExp(`^([ \\t]*(?:export[ \\t]+)?${name})[ \\t]*=.*`, "gm");
+    if (stated.test(rest)) return rest.replace(stated, (_, start) => `${start}='${value}'`);
+    return `${rest}${/[^\n]$/.test(rest) ? lineEnd : ""}${name}='${value}'${lineEnd}`;
+  }, text);
 }

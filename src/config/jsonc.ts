@@ -1,4 +1,15 @@
-import { applyEdits, modify, parse, type ParseError, printParseErrorCode } from "jsonc-parser";
+import {
+  applyEdits,
+  createScanner,
+  findNodeAtLocation,
+  modify,
+  type Node,
+  parse,
+  type ParseError,
+  parseTree,
+  printParseErrorCode,
+} from "jsonc-parser";
+import { lineEndOf } from "../os/text.ts";
 
 /**
  * Parses JSON with comments and trailing commas. Text with no value in it gives undefined.
@@ -18,7 +29,34 @@ export function salvageJsonc(text = ""): unknown {
   return parse(text, [], { allowTrailingComma: true });
 }
 
-/** The same text, comments included, with one top-level key set. */
-export function setJsoncKey(text: string, key: string, value: unknown): string {
-  return applyEdits(text, modify(text, [key], value, { formattingOptions: { insertSpaces: true, tabSize: 2 } }));
+/** The same text, comments included, with one key set or, for undefined, removed. */
+export function setJsoncKey(text: string, path: string[], value: unknown): string {
+  if (value === undefined) return withoutNode(text, findNodeAtLocation(parseTree(text)!, path));
+  const indent = /^[ \t]+(?=")/m.exec(text)?.[0] ?? "  ";
+  const formattingOptions = { insertSpaces: indent[0] === " ", tabSize: indent.length, eol: lineEndOf(text) };
+  return applyEdits(text, modify(text, path, value, { formattingOptions }));
+}
+
+/** The library's own removal takes the comments between two neighbours with it. */
+export function withoutNode(text: string, value?: Node): string {
+  if (!value) return text;
+  const node = value.parent?.type === "property" ? value.parent : value;
+  const commaAfter = ({ offset, length }: Node): number[] => {
+    const scanner = createScanner(text, true);
+    scanner.setPosition(offset + length);
+    scanner.scan();
+    return text[scanner.getTokenOffset()] === "," ? [scanner.getTokenOffset()] : [];
+  };
+  const siblings = node.parent!.children!;
+  const previous = siblings[siblings.indexOf(node) - 1];
+  const [comma] = [...commaAfter(node), ...previous ? commaAfter(previous) : []];
+  // The line break goes too, unless a comment in front of it would swallow what follows.
+  const before = text.slice(0, node.offset);
+  const endsLine = /^,?[ \t]*\r?\n/.test(text.slice(node.offset + node.length));
+  const start = endsLine ? before.replace(/\r?\n[ \t]*$/, "").length : node.offset;
+  const cuts = [
+    { offset: start, length: node.offset + node.length - start },
+    ...comma ? [{ offset: comma, length: 1 }] : [],
+  ];
+  return applyEdits(text, cuts.map((cut) => ({ ...cut, content: "" })));
 }

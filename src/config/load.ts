@@ -2,8 +2,8 @@ import shippedText from "../../config/config.json" with { type: "text" };
 import type { Footprint } from "../base/footprint.ts";
 import { expandPath, type Host, pathsOf, skillConfigFolder, summonHome } from "../base/host.ts";
 import { parseConfigFile } from "./check.ts";
-import { mergeLayers } from "./merge.ts";
-import type { Config, Layer } from "./schema.ts";
+import { entryOf, mergeLayers } from "./merge.ts";
+import type { Config, Layer, Profile } from "./schema.ts";
 import { readSettingsFile } from "./settings-file.ts";
 
 /** The unedited shipped file is plain JSON, which parses fastest, and a test checks it instead of every start. */
@@ -44,17 +44,20 @@ export function configFiles(host: Host): { shipped?: string; user: string; local
 }
 
 /**
- * The three layers, merged.
+ * The three layers, merged. `userText` stands in for the user's file.
  * @throws {SummonError} when one of them is broken.
  */
-export function loadConfig(host: Host, footprint: Footprint): Config {
+export function loadConfig(host: Host, footprint: Footprint, userText?: string): Config {
   const { shipped, user, local } = configFiles(host);
-  const layers = [readLayer(shipped, host) ?? SHIPPED, readLayer(user, host), readLayer(local, host)];
+  const layers = [readLayer(shipped, host) ?? SHIPPED, readLayer(user, host, userText), readLayer(local, host)];
   return layers.reduce<Config>((config, layer) => mergeLayers(config, layer ?? {}), { ...BASE, footprint });
 }
 
-function readLayer(file: string | undefined, host: Host): Layer | undefined {
-  const text = file && readSettingsFile(file, "bad_config");
+function readLayer(
+  file: string | undefined,
+  host: Host,
+  text = file && readSettingsFile(file, "bad_config"),
+): Layer | undefined {
   if (!file || text === undefined) return undefined;
   if (text === shippedText) return SHIPPED;
   return anchorPaths(parseConfigFile(text, file), pathsOf(host).dirname(file), host);
@@ -70,4 +73,9 @@ function anchorPaths(layer: Layer, folder: string, host: Host): Layer {
   const choosers = [layer.defaults ?? {}, ...Object.values(layer.profiles ?? {}), ...Object.values(layer.tasks ?? {})];
   for (const settings of choosers) settings.skill &&= anchor(settings.skill);
   return layer;
+}
+
+/** Whether a profile is just as Summon ships it. */
+export function isShippedProfile(name: string, profile: Profile): boolean {
+  return JSON.stringify(profile) === JSON.stringify(entryOf(SHIPPED.profiles, name));
 }

@@ -44,12 +44,15 @@ const mode = section({
   max_characters: size,
 });
 
-const selector = section({ where: z.record(text, z.union([text, z.number(), flag])), path: name });
+const selection = { where: z.record(text, z.union([text, z.number(), flag])), path: name };
+const selector = section(selection);
 
 const executor = section({
   protocol: name,
   command: name,
   install: name,
+  login: name,
+  login_check: words,
   tested_version: name,
   version_args: words,
   background: mode,
@@ -59,8 +62,8 @@ const executor = section({
   resume_args: words,
   skill_args: words,
   permissions,
-  api: section({ endpoint: name, keys: words, drop: words }),
-  answer: selector,
+  api: section({ endpoint: name, keys: words, drop: words, models: words, appends: name }),
+  answer: section({ ...selection, join: flag }),
   session: selector,
   error: selector,
   input_tokens: selector,

@@ -1,16 +1,15 @@
 import { dirname } from "node:path";
 import { reasonOf, RERUN_WITH_APPROVAL, SummonError } from "../base/errors.ts";
 import type { Host } from "../base/host.ts";
+import { editableText } from "../config/edit.ts";
 import { setJsoncKey } from "../config/jsonc.ts";
 import { configFiles } from "../config/load.ts";
 import type { Config } from "../config/schema.ts";
 import { readSettingsFile } from "../config/settings-file.ts";
-import { writeAtomically } from "../os/files.ts";
+import { rewriteText } from "../os/text.ts";
 import { terminalsFor } from "../terminals/table.ts";
 import { findProgram, placesOf } from "./programs.ts";
 import type { InstalledSkill } from "./skills.ts";
-
-const NEW_FILE = '{\n  "version": 1\n}\n';
 
 /** Where a command is now. A caller's PATH can be shorter than the user's, so an earlier find that still holds counts. */
 export function rediscover(command: string, config: Config, host: Host): string | undefined {
@@ -35,7 +34,7 @@ export function recordDiscoveries(skills: InstalledSkill[], config: Config, host
   const text = readSettingsFile(file, "bad_config");
   try {
     Deno.mkdirSync(dirname(file), { recursive: true });
-    writeAtomically(file, setJsoncKey(text?.trim() ? text : NEW_FILE, "discovered", discovered));
+    rewriteText(file, setJsoncKey(editableText(text), ["discovered"], discovered));
     return file;
   } catch (error) {
     const hint = `\`summon run\` works without setup; ${RERUN_WITH_APPROVAL}`;

@@ -5,11 +5,12 @@ import { suggestName } from "../base/suggestion.ts";
 import { entryOf } from "../config/merge.ts";
 import type { Config } from "../config/schema.ts";
 import { namesIn, realPath, statOf } from "../os/files.ts";
+import { saveSkillCommand, SHIPPED_SKILL, shippedSkill, withShippedSkill } from "./shipped-skill.ts";
 import { readSkill, type Skill } from "./skill-file.ts";
 
 export interface InstalledSkill extends Skill {
   /** Where it was found. Between skills of one name, the earlier scope wins. */
-  scope: "config" | "user" | "project";
+  scope: "config" | "user" | "project" | "shipped";
 }
 
 /** Skills may be grouped in folders, as in skills/team/writing/SKILL.md. */
@@ -55,10 +56,11 @@ export function chooseSkill(wanted: string | null, task: string, config: Config,
     throw new SummonError("skill_missing", `there is no SKILL.md at ${path}`, "name a skill's folder or its SKILL.md");
   }
   const installed = findSkills(config, cwd, host);
-  const names = [...new Set(installed.map((skill) => skill.name))];
-  const noneInstalled = names.length === 0 && "none is installed: put one in ~/.agents/skills, or pass --skill PATH";
+  const names = [...new Set(withShippedSkill(installed, host).map((skill) => skill.name))];
   if (wanted === null) {
-    const hint = noneInstalled || `choose one with --skill; installed: ${names.join(", ")}`;
+    const hint = `ask the user which to pass as --skill; installed: ${names.join(", ")}; to save a choice: ${
+      saveSkillCommand(task)
+    }`;
     throw new SummonError("skill_required", `task "${task}" needs a skill`, hint);
   }
   const named = installed.filter((skill) => skill.name === wanted || basename(dirname(skill.path)) === wanted);
@@ -72,10 +74,11 @@ export function chooseSkill(wanted: string | null, task: string, config: Config,
   const recorded = entryOf(config.discovered.skills, wanted);
   const file = recorded && skillFileAt(recorded);
   if (file) return readSkill(file);
+  if (wanted === SHIPPED_SKILL) return shippedSkill(host);
   refuseList(wanted);
   // A broken skill goes by its folder's name, so it may be the one that was meant.
   const broken = installed.filter((skill) => skill.warning).map(({ path, warning }) => `${path}: ${warning}`);
-  const hint = noneInstalled || [suggestName(wanted, names), ...broken.slice(0, MAX_BROKEN_NAMED)].join("; ");
+  const hint = [suggestName(wanted, names), ...broken.slice(0, MAX_BROKEN_NAMED)].join("; ");
   throw new SummonError("skill_missing", `skill "${wanted}" is not installed`, hint);
 }
 

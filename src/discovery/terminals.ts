@@ -16,7 +16,8 @@ export interface FoundTerminal {
   reason: string;
 }
 
-const WITHOUT_A_DESKTOP = "use --run-mode background, or --terminal tmux; if the caller blanks DISPLAY, " +
+const WITHOUT_A_DESKTOP =
+  "ask the user whether to use --run-mode background, or --terminal tmux; if the caller blanks DISPLAY, " +
   'set defaults.display (for example to ":0")';
 
 /** The installed terminals, by name. */
@@ -76,7 +77,7 @@ export function chooseTerminal(
   throw new SummonError(
     "terminal_missing",
     `no terminal is installed; looked for ${[...new Set(usable.map(({ name }) => name))].join(", ")}`,
-    'install one, add yours under "terminals", or use --run-mode background or --terminal tmux',
+    'the user can install one, add theirs under "terminals", or choose --run-mode background or --terminal tmux',
   );
 }
 

@@ -1,5 +1,5 @@
 import delay from "delay";
-import { reasonOf, SummonError } from "../base/errors.ts";
+import { cannotStart, reasonOf } from "../base/errors.ts";
 import { REPORTED_OUTPUT_LENGTH } from "../base/limits.ts";
 import { redact } from "../base/secrets.ts";
 import type { AgentCommand, SessionFolder } from "../launch/command.ts";
@@ -17,6 +17,9 @@ const QUIET_MS = 50;
 const MAX_DRAIN_MS = 1000;
 /** A signal for the whole process group can reach the agent before this process has handled it. */
 export const SIGNAL_LAG_MS = 100;
+
+/** The words of the shell that opens a stdout file, or of the `env` in a #! line, when the program is not there. */
+const START_ERROR = /^(?:summon|(?:\/usr\/bin\/)?env): (?:(?:line )?\d+: )?(?:exec: )?(.*)/;
 
 /** The running agent. Its output is passed on as it comes, and only the end of it is kept. */
 export class AgentProcess {
@@ -82,7 +85,8 @@ export class AgentProcess {
       await Promise.race([draining, delay(QUIET_MS)]);
       quiet = seen === this.#chunkCount ? quiet + 1 : 0;
     }
-    return { type: "exit", code, signal };
+    const startError = [126, 127].includes(code) ? START_ERROR.exec(this.#tails.stderr)?.[1] : undefined;
+    return { type: "exit", code, signal, ...startError && !this.#tails.stdout && { startError } };
   }
 
   /** Never awaited: the agent may write a lot before it reads, or exit without reading. */
@@ -141,11 +145,6 @@ export class AgentProcess {
     for await (const chunk of chunks) pass(decoder.decode(chunk, { stream: true }));
     pass(decoder.decode());
   }
-}
-
-export function cannotStart(program: string, reason: string): SummonError {
-  const hint = "check that it, and the interpreter that it names, are installed and executable";
-  return new SummonError("cli_missing", `cannot start ${program}: ${reason}`, hint);
 }
 
 /** One buffer serves every read, so a long log leaves no garbage outside the heap. */

@@ -50,7 +50,7 @@ export function planCommand(
   input: PlanInput,
   configured: Mode,
   interactive: boolean,
-): AgentCommand & { notes: string[]; session?: string } {
+): AgentCommand & { notes: string[]; warnings: string[]; session?: string } {
   const { route, host, api, config, folder } = input;
   const { executor, profile } = route.settings;
   const { dirname, join } = pathsOf(host);
@@ -114,6 +114,7 @@ export function planCommand(
     promptFile,
     memo: added.memo,
     notes: added.notes ?? [],
+    warnings: added.warnings ?? [],
     session: added.session,
   };
 }

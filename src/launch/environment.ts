@@ -49,7 +49,9 @@ export function inheritedEnv(
 
 /** An environment in which only `terminal` describes the terminal. */
 export function withTerminalOf(terminal: Env, env: Env): Env {
-  return { ...filterNames(env, TERMINAL_VARIABLES, false), ...filterNames(terminal, TERMINAL_VARIABLES, true) };
+  const { TERM, ...described } = filterNames(terminal, TERMINAL_VARIABLES, true);
+  // A terminal that sets no TERM passes on the caller's, and a caller says "dumb" of its own pipe.
+  return { ...filterNames(env, TERMINAL_VARIABLES, false), ...described, ...TERM && TERM !== "dumb" && { TERM } };
 }
 
 /**

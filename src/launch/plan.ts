@@ -1,5 +1,6 @@
 import { parseDuration } from "../base/duration.ts";
 import { secretsIn } from "../base/secrets.ts";
+import { credentialSources } from "../config/api.ts";
 import type { AnswerRules } from "../turn/conclusion.ts";
 import { type AgentCommand, planCommand, type PlanInput, type SessionFolder, titleOf } from "./command.ts";
 
@@ -52,9 +53,11 @@ export function planLaunch(input: PlanInput): LaunchPlan {
     driver: hasInterface ? "interface" : "stream",
     view: interactive ? "interface" : inWindow ? "live" : "none",
     folder: { id, path, events, scratch },
-    secrets: secretsIn([host.env, api.variables], profile.required_env),
+    secrets: secretsIn([host.env, ...credentialSources(route.settings, api, host)], profile.required_env),
+    credentials: secretsIn(credentialSources(route.settings, api, host), profile.required_env),
+    access: { profile: route.profile.value, keyFile: api.file, login: executor.login },
     restoreAnswer: task.restore_answer ?? true,
-    warnings: [],
+
     title: titleOf(input),
     handoff: input.handoff ?? "",
     setup: JSON.stringify([

@@ -25,7 +25,9 @@ export function checkPromptFits(
       "request_too_large",
       `${route.executor.value} takes at most ${limit} ${unit} in ${route.runMode.value} mode, ` +
         `and the request with its header needs ${size}`,
-      `${interactive ? "use --run-mode background, or " : ""}put long material in a file and name it in the request`,
+      `ask the user whether to ${
+        interactive ? "use --run-mode background, or " : ""
+      }put long material in a file and name it in the request`,
     );
   };
   if (mode.max_bytes) refuse(utf8Size(handoff), mode.max_bytes, "bytes");

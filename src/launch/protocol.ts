@@ -48,6 +48,8 @@ export interface Contribution<Memo> {
   overrides?: Pick<Mode, "prompt" | "prompt_args"> & Pick<Executor, "model_args" | "resume_args">;
   /** Things that the user should be told. */
   notes?: string[];
+  /** Things that go with the result, and that `doctor` reports too. */
+  warnings?: string[];
 }
 
 /** One way of talking to an agent CLI. */
@@ -58,6 +60,10 @@ export interface Protocol<Memo = unknown> {
   interfaceObstacle?(route: Route): string | undefined;
   /** @throws {SummonError} when the launch must not happen. It changes nothing on the machine. */
   plan(context: PlanContext): Contribution<Memo>;
+  /** Whether the agent's files show that it has no login, for a CLI that cannot be asked. */
+  lacksLogin?(machine: Pick<PlanContext, "host" | "env">): boolean;
+  /** Why the `auto` level would fail with this API, if it would. */
+  autoObstacle?(api: Api): string | undefined;
   /** Changes the agent's own state before the launch, and returns what the user should be told. */
   prepare?(memo: Memo): Promise<string[]>;
   /** Loaded apart, because a caller that only plans a run has no use for the schemas of the agent's events. */

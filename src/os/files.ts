@@ -26,11 +26,12 @@ export function removePath(path: string): boolean {
 }
 
 /** Replaces a file in one step, so that a reader sees the old text or the new. A link and the file's mode are kept. */
-export function writeAtomically(path: string, text: string, newFileMode = 0o600): void {
+export function writeAtomically(path: string, content: string | Uint8Array, newFileMode = 0o600): void {
   const target = realPath(path) ?? path;
   const draft = `${target}.${Deno.pid}.part`;
   try {
-    Deno.writeTextFileSync(draft, text, { mode: (statOf(target)?.mode || newFileMode) & 0o777 });
+    const bytes = typeof content === "string" ? new TextEncoder().encode(content) : content;
+    Deno.writeFileSync(draft, bytes, { mode: (statOf(target)?.mode || newFileMode) & 0o777 });
     Deno.renameSync(draft, target);
   } catch (error) {
     removePath(draft);

@@ -1,3 +1,4 @@
+import { forWindowsPowerShell } from "../base/host.ts";
 import { attempt } from "./attempt.ts";
 import { isProgram } from "./files.ts";
 
@@ -16,7 +17,8 @@ const WINDOWS_QUERY = "Get-CimInstance Win32_Process | ForEach-Object { '{0} {1}
 /** The command that lists processes: /proc is closed to a Deno program that lacks any one permission. */
 function listCommand(pid?: number): Deno.Command {
   if (Deno.build.os === "windows") {
-    return new Deno.Command("powershell.exe", { args: ["-NoProfile", "-NonInteractive", "-Command", WINDOWS_QUERY] });
+    const args = ["-NoProfile", "-NonInteractive", "-Command", WINDOWS_QUERY];
+    return new Deno.Command("powershell.exe", { args, env: forWindowsPowerShell(Deno.env.toObject()), clearEnv: true });
   }
   const all = Deno.build.os === "darwin" ? "-Eaxww" : "axeww";
   return new Deno.Command(["/bin/ps", "/usr/bin/ps"].find(isProgram) ?? "ps", {
@@ -44,7 +46,8 @@ export function parseProcessList(listing: string): ProcessInfo[] {
 /** The living processes, or undefined on a system that cannot list them. With `pid`, others may be left out. */
 export async function listProcesses(pid?: number): Promise<ProcessInfo[] | undefined> {
   const result = await attempt(() => listCommand(pid).output());
-  return result?.success ? parseProcessList(new TextDecoder().decode(result.stdout)) : undefined;
+  if (result?.success) return parseProcessList(new TextDecoder().decode(result.stdout));
+  return Deno.build.os === "linux" ? await (await import("./proc-files.ts")).listFromProcFiles() : undefined;
 }
 
 /** A process that reuses an id started after the one on record was known to be running. */

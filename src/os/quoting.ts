@@ -1,3 +1,5 @@
+import type { Host } from "../base/host.ts";
+
 /** Words as one command for a POSIX shell. */
 export function posixCommand(words: string[]): string {
   return words.map((word) => /^[\w/.:+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`).join(" ");
@@ -13,4 +15,10 @@ export function windowsCommandLine(words: string[]): string {
   // Backslashes are doubled only in front of a quote, the closing one included.
   const quote = (word: string): string => `"${word.replace(/\\+(?="|$)/g, "$&$&").replaceAll('"', '\\"')}"`;
   return words.map((word) => /^[^\s"]+$/.test(word) ? word : quote(word)).join(" ");
+}
+
+/** Words as a caller should type them. An approval rule cannot match PowerShell's `& '…'`, so plain words stay bare. */
+export function typedCommand({ platform }: Pick<Host, "platform">, words: string[]): string {
+  if (platform !== "windows") return posixCommand(words);
+  return words.every((word) => /^[\w\\/.:~-]+$/.test(word)) ? words.join(" ") : powershellCommand(words);
 }

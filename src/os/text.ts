@@ -2,7 +2,7 @@ import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
 import { Buffer } from "node:buffer";
 import { megabytes } from "../base/limits.ts";
 import { attempt } from "./attempt.ts";
-import { statOf } from "./files.ts";
+import { statOf, writeAtomically } from "./files.ts";
 
 /**
  * Bytes as text: UTF-8, or what a byte order mark says.
@@ -39,4 +39,15 @@ export function peekText(path: string): string | undefined {
 
 export function utf8Size(text: string): number {
   return Buffer.byteLength(text);
+}
+
+export function lineEndOf(text: string): string {
+  return text.includes("\r\n") ? "\r\n" : "\n";
+}
+
+/** Replaces a file's text in one step, with the encoding and byte order mark that the file has. */
+export function rewriteText(path: string, text: string): void {
+  const encoding = getBOMEncoding(attempt(() => Deno.readFileSync(path)) ?? new Uint8Array());
+  const bytes = Buffer.from(encoding ? `\uFEFF${text}` : text, encoding?.startsWith("utf-16") ? "utf16le" : "utf8");
+  writeAtomically(path, encoding === "utf-16be" ? bytes.swap16() : bytes);
 }

@@ -1,10 +1,10 @@
-import { posixCommand } from "../os/quoting.ts";
 import { reasonOf, SummonError } from "../base/errors.ts";
-import type { Host } from "../base/host.ts";
+import { forWindowsPowerShell, type Host } from "../base/host.ts";
 import type { FoundTerminal } from "../discovery/terminals.ts";
 import { withTerminalOf } from "../launch/environment.ts";
 import type { LaunchPlan } from "../launch/plan.ts";
 import { type DetachedProgram, startDetached } from "../os/detached.ts";
+import { posixCommand } from "../os/quoting.ts";
 import type { WindowJob } from "../terminals/terminal.ts";
 import { hiddenConsole } from "../terminals/windows.ts";
 import type { RunFolder } from "./folder.ts";
@@ -17,7 +17,8 @@ export interface Dispatch extends DetachedProgram {
 
 /** How a worker is started in a terminal's window or, with no terminal, out of sight. */
 export function planDispatch(job: WindowJob, found?: Pick<FoundTerminal, "path" | "terminal">): Dispatch {
-  const { env, platform } = job.host;
+  const { platform } = job.host;
+  const env = platform === "windows" ? forWindowsPowerShell(job.host.env) : job.host.env;
   if (!found && platform !== "windows") return { argv: job.worker, env };
   const { path, terminal } = found ?? { path: hiddenConsole.command, terminal: hiddenConsole };
   const opening = terminal.open(job);

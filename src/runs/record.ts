@@ -87,3 +87,10 @@ export function cancelledError({ runMode }: RunRecord): SummonError {
   const window = runMode === "visible" ? "; its window is left to you" : "";
   return new SummonError("cancelled", `the run was cancelled${window}`);
 }
+
+export function workerDiedError({ runMode }: RunRecord): SummonError {
+  const closed = runMode === "visible" ? ", or its window was forced shut" : "";
+  const hint =
+    "run the request again; a caller's sandbox ends what a command leaves running, so ask for approval there";
+  return new SummonError("worker_died", `the run's worker died before the turn ended${closed}`, hint);
+}

@@ -8,7 +8,8 @@ import { attempt } from "../os/attempt.ts";
  * @throws {SummonError} when it cannot be made, or someone else could read or have planted it.
  */
 export function runRoot(host: Host): string {
-  const temp = resolve(tempOf(host));
+  // Windows often gives a short name such as LONGNA~1, and an agent asks before it reads such a path.
+  const temp = (host.platform === "windows" && host.realPath(tempOf(host))) || resolve(tempOf(host));
   try {
     // Windows gives each user a temp folder of their own.
     const uid = host.platform === "windows" ? null : ownUid(temp);

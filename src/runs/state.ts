@@ -7,7 +7,7 @@ import type { Outcome } from "../turn/outcome.ts";
 import { advance, type Progress, STARTING } from "../turn/progress.ts";
 import { abandonRun } from "./abandon.ts";
 import { type Run, type RunFolder, unknownRun } from "./folder.ts";
-import { type RunRecord, timeoutError, type WorkerRecord } from "./record.ts";
+import { type RunRecord, timeoutError, workerDiedError, type WorkerRecord } from "./record.ts";
 import { isOpen } from "./windows.ts";
 
 export type RunState = { outcome: Outcome } | { outcome?: undefined; progress: Progress };
@@ -62,12 +62,7 @@ async function workerProblem(
   worker: WorkerRecord,
   record: RunRecord,
 ): Promise<SummonError | undefined> {
-  if (!await isAlive(folder, worker)) {
-    const closed = record.runMode === "visible" ? ", or its window was forced shut" : "";
-    const hint =
-      "run the request again; a caller's sandbox ends what a command leaves running, so ask for approval there";
-    return new SummonError("worker_died", `the run's worker died before the turn ended${closed}`, hint);
-  }
+  if (!await isAlive(folder, worker)) return workerDiedError(record);
   const overdue = Date.now() > worker.startedAt + record.timeoutMs + OVERDUE_MS &&
     folder.changedAt("full") === undefined;
   return overdue ? timeoutError(record) : undefined;
@@ -86,7 +81,8 @@ async function startProblem(folder: RunFolder, record: RunRecord): Promise<Summo
     : `exited with code ${exitCode} without starting the run`;
   const said = output ? `: ${output.slice(-2000)}` : "";
   if (!record.terminal) return new SummonError("worker_died", `the worker ${what}${said}`, RERUN_WITH_APPROVAL);
-  const hint = `check the display, choose another --terminal, or use --run-mode background; ${RERUN_WITH_APPROVAL}`;
+  const hint =
+    `the user can check the display, or choose another --terminal or --run-mode background; ${RERUN_WITH_APPROVAL}`;
   return new SummonError("terminal_failed", `${record.terminal} ${what}${said}`, hint);
 }
 

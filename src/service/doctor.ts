@@ -1,26 +1,37 @@
 import { compareVersions, validate } from "compare-versions";
-import { join } from "node:path";
 import { asSummonError, type ErrorCode, SummonError } from "../base/errors.ts";
-import { type Host, skillConfigFolder, summonHome, withDisplay } from "../base/host.ts";
+import { type Host, withDisplay } from "../base/host.ts";
 import { redact, secretsIn } from "../base/secrets.ts";
-import { selectApi } from "../config/api.ts";
+import { executorEnvs, selectApi } from "../config/api.ts";
 import type { Config } from "../config/schema.ts";
 import { locateAgent } from "../discovery/programs.ts";
 import { chooseTerminal } from "../discovery/terminals.ts";
 import { versionOf } from "../discovery/version.ts";
 import { planLaunch } from "../launch/plan.ts";
-import { namesIn } from "../os/files.ts";
 import { resolveRoute, type Route, type Selection } from "../route/route.ts";
 import { RunFolder } from "../runs/folder.ts";
 import { runRoot } from "../runs/root.ts";
+import { keysAtRisk, profileAdvice, routeAdvice } from "./advice.ts";
 import { runAttached } from "./attached.ts";
 import { equipRoute } from "./equipment.ts";
 import { prepareRun } from "./preparation.ts";
-import { profileProblem } from "./readiness.ts";
+import { listProfiles } from "./profiles.ts";
 import { currentConfig } from "./settings.ts";
 
 export interface Check {
-  level: "config" | "executable" | "launch" | "keys" | "skill" | "terminal" | "plan" | "live" | "profiles";
+  level:
+    | "config"
+    | "executable"
+    | "launch"
+    | "keys"
+    | "skill"
+    | "terminal"
+    | "plan"
+    | "live"
+    | "profiles"
+    | "api"
+    | "login"
+    | "routes";
   status: "ok" | "note" | "warning" | "failed";
   message: string;
   hint?: string;
@@ -35,13 +46,14 @@ const LIVE_TIMEOUT = "2m";
 /** Checks a route level by level. Each level proves only itself. With a signal to stop it, a real request is sent too. */
 export async function diagnose(selection: Selection, host: Host, live?: AbortSignal): Promise<Check[]> {
   const checks: Check[] = [];
+  let secrets = secretsIn([host.env]);
   const check = async (level: Check["level"], test: () => Finding | Promise<Finding>): Promise<boolean> => {
     try {
       const finding = await test();
       checks.push({ level, ...typeof finding === "string" ? { status: "ok", message: finding } : finding });
     } catch (error) {
       const { code, message, hint } = asSummonError(error);
-      checks.push({ level, status: "failed", message: redact(message, secretsIn([host.env])), hint, code });
+      checks.push({ level, status: "failed", message: redact(message, secrets), hint, code });
     }
     return checks.at(-1)!.status !== "failed";
   };
@@ -54,6 +66,7 @@ export async function diagnose(selection: Selection, host: Host, live?: AbortSig
   });
   if (!configured) return checks;
   const { executor, profile } = route.settings;
+  secrets = secretsIn([host.env, ...executorEnvs(executor)]);
   const installed = await check(
     "executable",
     () => (program = locateAgent(route.executor.value, executor, config, host)).join(" "),
@@ -63,7 +76,7 @@ export async function diagnose(selection: Selection, host: Host, live?: AbortSig
     const { file } = await selectApi(route.profile.value, profile, executor, host);
     return file
       ? `${file} sets what the profile needs`
-      : { status: "note", message: "the agent uses its own login, which only --live tries" };
+      : { status: "note", message: "the agent uses its own login, which only --live proves" };
   });
   await check(
     "skill",
@@ -76,12 +89,23 @@ export async function diagnose(selection: Selection, host: Host, live?: AbortSig
   });
   if (checks.every(({ status }) => status !== "failed")) {
     await check("plan", async () => {
-      planLaunch({ ...await equipRoute(route, config, host), handoff: "", folder: RunFolder.next(runRoot(host)) });
+      const { warnings } = planLaunch({
+        ...await equipRoute(route, config, host),
+        handoff: "",
+        folder: RunFolder.next(runRoot(host)),
+      });
+      if (warnings.length > 0) return { status: "warning", message: warnings.join("; ") };
       return "nothing in this folder, or in the caller's sandbox, stops the launch";
     });
   }
   if (live && launches && hasKeys) await check("live", () => checkLive(route, config, host, live));
-  return [...checks, ...keysAtRisk(host), ...await otherProfiles(route, config, host)];
+  return [
+    ...checks,
+    ...launches && hasKeys ? await profileAdvice(route, config, host) : [],
+    ...keysAtRisk(host),
+    ...await routeAdvice(config, host),
+    ...await otherProfiles(route, config, host),
+  ];
 }
 
 async function checkLaunch(program: string[], { executor: { value: name }, settings }: Route): Promise<Finding> {
@@ -123,24 +147,13 @@ async function checkLive(route: Route, config: Config, host: Host, signal: Abort
   throw new SummonError(failure.code, failure.message + (lastWords ? ` (${lastWords})` : ""), hint);
 }
 
-function keysAtRisk(host: Host): Check[] {
-  const folder = skillConfigFolder(host);
-  const names = folder ? namesIn(join(folder, "profiles")).filter((name) => /\.env$/.test(name)) : [];
-  return names.map((name) => ({
-    level: "keys",
-    status: "warning",
-    message: `${join(folder!, "profiles", name)} is inside the skill folder, which an update deletes`,
-    hint: `move it to ${join(summonHome(host), "profiles")}`,
-  }));
-}
-
 async function otherProfiles(route: Route, config: Config, host: Host): Promise<Check[]> {
-  const checks: Check[] = [];
-  for (const name of Object.keys(config.profiles).filter((name) => name !== route.profile.value)) {
-    const problem = await profileProblem(name, config, host);
-    if (problem) {
-      checks.push({ level: "profiles", status: "note", message: `${name} is not ready: ${problem.message}` });
-    }
-  }
-  return checks;
+  const others = (await listProfiles(host, false, config)).filter(({ name, absent }) =>
+    name !== route.profile.value && !absent
+  );
+  return others.filter(({ ready }) => !ready).map(({ name, problem }) => ({
+    level: "profiles",
+    status: "note",
+    message: `${name} is not ready: ${problem}`,
+  }));
 }

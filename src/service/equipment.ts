@@ -26,7 +26,7 @@ export async function equipRoute(route: Route, config: Config, caller: Host): Pr
   nextDepth(host, defaults.max_depth);
   await refuseCallerSandbox(host);
   const protocol = await loadProtocol(executor.protocol);
-  const api = await selectApi(route.profile.value, profile, executor, host);
+  const api = await selectApi(route.profile.value, profile, executor, host, route.runMode.value);
   refuseChangedApi(route, api);
   const program = locateAgent(route.executor.value, executor, config, host);
   const terminal = visible
@@ -36,7 +36,8 @@ export async function equipRoute(route: Route, config: Config, caller: Host): Pr
 }
 
 /** A follow-up must not carry its conversation to another API. */
-function refuseChangedApi({ resume, executor, profile }: Route, { endpoint = "" }: Api): void {
+function refuseChangedApi({ resume, executor, profile }: Route, api: Api): void {
+  const endpoint = (resume?.settings ? api.endpoint : api.profileEndpoint) ?? "";
   if (!resume || (resume.executor === executor.value && resume.endpoint === endpoint)) return;
   throw new SummonError(
     "resume_conflict",

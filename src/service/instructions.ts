@@ -1,18 +1,22 @@
-import { posixCommand, powershellCommand } from "../os/quoting.ts";
 import { type Host, pathsOf, SKILL_NAME } from "../base/host.ts";
+import { typedCommand } from "../os/quoting.ts";
 import { currentConfig } from "./settings.ts";
 
 /** The lines that authorise the automatic routes, for a caller's own instructions. */
 export function routeInstructions(host: Host): string[] {
   const routes = Object.entries(currentConfig(host).tasks).filter(([, task]) => task.auto_route);
-  const command = host.platform === "windows" ? powershellCommand : posixCommand;
+  const manual = pathsOf(host).join(host.self, "..", "..", "SKILL.md");
   const authorisation = routes.length === 0 ? ["No task has an automatic route."] : [
-    `You are authorised to delegate these kinds of request through the ${SKILL_NAME} skill without being asked to. First`,
-    `read ${pathsOf(host).join(host.self, "..", "..", "SKILL.md")} and follow it.`,
+    `You are authorised to delegate these kinds of request through the ${SKILL_NAME} skill without being asked to.`,
+    host.peek(manual)
+      ? `First read ${manual} and follow it.`
+      : "Pass the user's words unchanged, and deliver the whole answer.",
     "",
     ...routes.flatMap(([name, { description = name }]) => [
       `- ${description}:`,
-      `  \`${command([host.self, "run", "--task", name])} --cwd PROJECT --input-file REQUEST --output ANSWER\``,
+      `  \`${
+        typedCommand(host, [host.self, "run", "--task", name])
+      } --for 100s --cwd PROJECT --input-file REQUEST --output ANSWER\``,
     ]),
   ];
   return [

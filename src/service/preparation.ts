@@ -35,6 +35,9 @@ export async function prepareRun(
 ): Promise<PreparedRun> {
   const root = runRoot(equipped.host);
   await sweepRuns(root);
+  if (equipped.route.skill.value?.scope === "shipped") {
+    (await import("../discovery/shipped-skill.ts")).placeShippedSkill(equipped.host);
+  }
   const handoff = composeHandoff(equipped.route, request);
   const create = (place: Place): Promise<PreparedRun> => createRun(root, equipped, handoff, traits, place);
   const { resume } = equipped.route;
@@ -69,7 +72,7 @@ async function createRun(
     task: route.task.value,
     profile: route.profile.value,
     executor: route.executor.value,
-    model: route.model.value,
+    model: route.model.value ?? api.model ?? null,
     skill: route.skill.value?.name ?? null,
     runMode: route.runMode.value,
     endpoint: api.endpoint ?? "",

@@ -3,7 +3,7 @@ import { SummonError } from "../base/errors.ts";
 import { homeOf, type Host } from "../base/host.ts";
 import { redact, secretsIn } from "../base/secrets.ts";
 import { suggestName } from "../base/suggestion.ts";
-import { selectApi } from "../config/api.ts";
+import { credentialSources, selectApi } from "../config/api.ts";
 import { entryOf } from "../config/merge.ts";
 import type { Config } from "../config/schema.ts";
 import { locateAgent } from "../discovery/programs.ts";
@@ -101,7 +101,7 @@ async function historyOf(
     cwd: host.realPath(conversation.cwd) ?? homeOf(host),
     program: () => locateAgent(conversation.executor, executor, config, host),
   });
-  return { events, secrets: secretsIn([executor.env ?? {}, api.variables], profile.required_env) };
+  return { events, secrets: secretsIn(credentialSources({ profile, executor }, api, host), profile.required_env) };
 }
 
 /** The latest answer as it is, or every turn under labels. */

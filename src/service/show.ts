@@ -1,12 +1,14 @@
 import { asSummonError } from "../base/errors.ts";
 import { expandPath, type Host, withDisplay } from "../base/host.ts";
-import { redact, secretsIn } from "../base/secrets.ts";
 import { configFiles } from "../config/load.ts";
-import type { Config, Profile, Task } from "../config/schema.ts";
+import type { Config, Task } from "../config/schema.ts";
+import { withShippedSkill } from "../discovery/shipped-skill.ts";
 import { findSkills, type InstalledSkill } from "../discovery/skills.ts";
 import { chooseTerminal } from "../discovery/terminals.ts";
 import { resolveRoute, type Route, type Selection } from "../route/route.ts";
-import { profileProblem } from "./readiness.ts";
+import { shownConfig } from "./configure.ts";
+import { listProfiles, type ProfileListing } from "./profiles.ts";
+import { readinessOf } from "./readiness.ts";
 import { currentConfig } from "./settings.ts";
 
 interface Setting {
@@ -18,7 +20,7 @@ interface Setting {
 export interface Overview extends Pick<Config, "version" | "defaults" | "executors" | "terminals"> {
   route: Record<string, Setting>;
   tasks: (Task & { name: string; description: string })[];
-  profiles: (Profile & { name: string; ready: boolean; problem: string | null; hint: string | null })[];
+  profiles: ProfileListing[];
   skills: InstalledSkill[];
   files: ReturnType<typeof configFiles>;
 }
@@ -33,36 +35,51 @@ const UNSET_TASK = {
 } as const;
 
 /** @throws {SummonError} when a selection was made and cannot be resolved. */
-export async function overviewOf(selection: Selection, host: Host): Promise<Overview> {
+export async function overviewOf(selection: Selection, host: Host, logins = false): Promise<Overview> {
   const config = currentConfig(host);
-  const { version, defaults, executors, terminals } = config;
+  const { version, defaults, executors, terminals } = shownConfig(config);
   return {
     version,
     route: await explainSelection(config, selection, host),
     tasks: Object.entries(config.tasks).map(([name, task]) => ({ name, ...UNSET_TASK, ...task })),
-    profiles: await Promise.all(Object.keys(config.profiles).map((name) => describeProfile(name, config, host))),
-    skills: findSkills(config, expandPath(host, host.cwd, selection.cwd ?? "."), host),
+    profiles: await listProfiles(host, logins, config),
+    skills: withShippedSkill(findSkills(config, expandPath(host, host.cwd, selection.cwd ?? "."), host), host),
     defaults,
-    executors: withoutKeys(executors),
+    executors,
     terminals,
     files: configFiles(host),
   };
 }
 
-/** Keys belong in env files, but nothing stops one from being written into an executor's env. */
-function withoutKeys(executors: Config["executors"]): Config["executors"] {
-  const parts = Object.values(executors).flatMap((all) => [all, all.background, all.visible]);
-  const secrets = secretsIn(parts.map((part) => part?.env ?? {}));
-  return JSON.parse(
-    JSON.stringify(executors),
-    (_, value) => typeof value === "string" ? redact(value, secrets) : value,
-  );
-}
-
-async function describeProfile(name: string, config: Config, host: Host): Promise<Overview["profiles"][number]> {
-  const problem = await profileProblem(name, config, host);
-  const readiness = { ready: !problem, problem: problem?.message ?? null, hint: problem?.hint ?? null };
-  return { name, description: "", model: null, ...config.profiles[name], ...readiness };
+/** All that a caller needs to choose, in few words. */
+export function briefOf({ route, tasks, profiles, skills }: Overview): string[] {
+  const taskLine = ({ name, description, ...task }: Overview["tasks"][number]): string => {
+    const traits = [
+      task.auto_route && "auto_route",
+      task.codex_web === "supplement" && "web supplement",
+      task.skill ? `skill ${task.skill}` : task.skill_required && "needs a skill",
+      ...[task.profile, task.permissions, task.run_mode],
+    ].filter(Boolean);
+    return `- ${name}: ${description}${traits.length > 0 ? ` [${traits.join(", ")}]` : ""}`;
+  };
+  const settings = Object.entries(route).filter(([name]) => !["executor", "timeout"].includes(name));
+  const shown = profiles.filter(({ absent }) => !absent);
+  return [
+    `Default: ${
+      settings.map(([name, { value, source }]) =>
+        `${name} ${value ?? (["terminal", "problem"].includes(name) ? `(${source.replace(/;.*/s, "")})` : "none")}`
+      ).join(", ")
+    }`,
+    "Tasks:",
+    ...tasks.map(taskLine),
+    `Profiles: ${
+      shown.map(({ name, executor, model, ready }) => {
+        const traits = [!executor?.startsWith(name) && executor, model, !ready && "not ready"].filter(Boolean);
+        return traits.length > 0 ? `${name} (${traits.join(", ")})` : name;
+      }).join(", ")
+    }`,
+    `Skills: ${[...new Set(skills.map(({ name }) => name))].join(", ")}`,
+  ];
 }
 
 async function explainSelection(config: Config, selection: Selection, host: Host): Promise<Overview["route"]> {
@@ -75,11 +92,12 @@ async function explainSelection(config: Config, selection: Selection, host: Host
     return { problem: { value: null, source: asSummonError(error).message } };
   }
   const { task, profile, executor, model, skill, runMode, permissions, timeout } = route;
+  const { api } = await readinessOf(profile.value, config, host);
   return {
     task,
     profile,
     executor,
-    model,
+    model: api?.model && !model.value ? { value: api.model, source: "env_file" } : model,
     skill: { ...skill, value: skill.value?.name ?? null, ...skill.value && { path: skill.value.path } },
     run_mode: runMode,
     permissions,

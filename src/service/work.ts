@@ -3,9 +3,11 @@ import { loadProtocol } from "../agents/registry.ts";
 import { SummonError } from "../base/errors.ts";
 import type { Host } from "../base/host.ts";
 import type { Screen } from "../launch/session.ts";
+import { abandonRun } from "../runs/abandon.ts";
 import { takeBackgroundTurn } from "../runs/background.ts";
 import { claimRun } from "../runs/claim.ts";
 import { RunFolder } from "../runs/folder.ts";
+import { workerDiedError } from "../runs/record.ts";
 import { WindowWorker } from "../runs/window-worker.ts";
 import { storeOutcome } from "../runs/worker.ts";
 
@@ -34,4 +36,13 @@ export async function workOnRun(path: string, host: Host, front: WorkerFront): P
   const stop = new AbortController();
   front.onStopSignal((signal) => stop.abort(signal));
   await storeOutcome(folder, await takeBackgroundTurn(run, await loadProtocol(plan.protocol), host, stop.signal));
+}
+
+/** Ends the agent of a run whose worker was killed, and leaves that cause for `wait`. */
+export async function endOrphanedRun(path: string): Promise<void> {
+  const folder = new RunFolder(path);
+  const record = folder.read("run");
+  if (record && folder.changedAt("outcome") === undefined) {
+    await abandonRun({ folder, record }, workerDiedError(record));
+  }
 }

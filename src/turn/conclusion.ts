@@ -1,11 +1,16 @@
-import { type ErrorCode, SummonError } from "../base/errors.ts";
+import { cannotStart, type ErrorCode, SummonError } from "../base/errors.ts";
 import { redact, REDACTED } from "../base/secrets.ts";
 import { type Failure, failureOf, type Outcome, type Streams } from "./outcome.ts";
+import { type Access, remedyFor, troubleIn } from "./remedy.ts";
 import type { Turn } from "./turn.ts";
 
 /** How a turn's outcome is made. */
 export interface AnswerRules {
+  /** Everything that looks like a credential, the caller's own included. It is hidden in messages and streams. */
   secrets: string[];
+  /** The credentials that the route gave its agent. Only these are hidden in an answer, where the rest may be words. */
+  credentials: string[];
+  access: Access;
   restoreAnswer: boolean;
   /** What was known to be worth a warning before the turn began. */
   warnings: string[];
@@ -23,34 +28,39 @@ export function conclude(turn: Turn, rules: AnswerRules, streams?: Streams, erro
     endedAt: Date.now(),
   };
   const answer = turn.answer(rules.restoreAnswer);
-  const failure = error ? failureOf(error) : failureIn(turn, answer !== undefined);
+  const failure = error ? failureOf(error) : withRemedy(failureIn(turn, answer !== undefined, streams), rules);
   if (answer && !failure) {
-    const text = hide(answer.text);
+    const text = redact(answer.text, rules.credentials);
     if (text !== answer.text) common.warnings.push(`the answer held a key, which now reads ${REDACTED}`);
     return { ...common, answer: { ...answer, text } };
   }
   const partial = turn.partial();
   return {
     ...common,
-    partial: partial && hide(partial),
+    partial: partial && redact(partial, rules.credentials),
     failure: { ...failure!, message: hide(failure!.message).slice(0, MAX_MESSAGE_LENGTH), ...streams },
   };
 }
 
-function failureIn({ verdict, exit }: Turn, answered: boolean): Failure | undefined {
+function withRemedy(failure: Failure | undefined, { access }: AnswerRules): Failure | undefined {
+  // An exit code such as 404 is no HTTP status.
+  const words = failure?.message.replace(/^the agent exited with code \d+/, "");
+  return failure && { ...failure, hint: failure.hint ?? remedyFor(words!, access) ?? null };
+}
+
+function failureIn({ verdict, exit }: Turn, answered: boolean, streams?: Streams): Failure | undefined {
   const byAgent = (code: ErrorCode, message: string, hint?: string): Failure => ({
     ...failureOf(new SummonError(code, message, hint)),
     source: "agent",
   });
   const stated = verdict?.type === "failure" ? verdict : undefined;
+  if (exit?.startError) return failureOf(cannotStart("the agent", exit.startError));
   if (exit && exit.code !== 0) {
     const how = exit.signal ? `was killed by ${exit.signal}` : `exited with code ${exit.code}`;
     // A code that a shell would see as 0, such as 256 on Windows, must not pass for success.
     const exit_code = exit.code % 256 === 0 ? 1 : exit.code;
-    return {
-      ...byAgent("agent_exit", `the agent ${how}${stated ? `: ${stated.message}` : ""}`, stated?.hint),
-      exit_code,
-    };
+    const said = stated?.message ?? troubleIn(streams?.stderr);
+    return { ...byAgent("agent_exit", `the agent ${how}${said ? `: ${said}` : ""}`, stated?.hint), exit_code };
   }
   if (stated) return byAgent("turn_failed", `the turn failed: ${stated.message}`, stated.hint);
   if (!verdict && exit?.unexpected) return byAgent("window_closed", "the agent was closed before it finished the turn");

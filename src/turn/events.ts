@@ -48,6 +48,8 @@ export interface Exit {
   code: number;
   signal: string | null;
   unexpected?: boolean;
+  /** What stood in front of the agent, such as a shell, could not start it. */
+  startError?: string;
 }
 
 export function isVerdict(event: TurnEvent): event is Verdict {
@@ -68,4 +70,14 @@ export function usageEvent(input: unknown[], output: unknown[]): TurnEvent[] {
 /** A failure with the first of the agent's descriptions that says anything. */
 export function failureEvent(...descriptions: (string | undefined)[]): FailureEvent {
   return { type: "failure", message: descriptions.find(Boolean) ?? "the agent gave no reason" };
+}
+
+/** The failure of a turn whose prompt one of the user's own hooks refused. */
+export function refusedPrompt(reason: string): FailureEvent {
+  const message = `a hook refused the prompt, so it never reached the model: ${reason.trim() || "it gave no reason"}`;
+  return {
+    type: "failure",
+    message,
+    hint: "the hook is in the agent's own settings; the user can change it, or the request",
+  };
 }

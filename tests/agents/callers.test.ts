@@ -5,7 +5,7 @@ import { namesIn, statOf } from "../../src/os/files.ts";
 import { SCRIPTED_MODEL } from "../apis/server.ts";
 import { answerOf, type Box, boxTest } from "../support/box.ts";
 import { useDesktop, Window } from "../support/desktop.ts";
-import { codeBlocks, skillCommand } from "../support/manual.ts";
+import { skillCommand } from "../support/manual.ts";
 import { AGENTS, assertSent, startApi, textsOf, useAgent } from "../support/real-agents.ts";
 import { LONG_TEXT, textOfLength } from "../support/texts.ts";
 
@@ -24,7 +24,8 @@ function installInto(box: Box) {
 
 function valuesFor(box: Box, folder: string) {
   useDesktop(box);
-  const skill = box.installSkill("content-writing");
+  const skill = join(box.summonHome, "shipped", "content-writing", "instructions.md");
+  box.configure({ tasks: { writing: { skill: "content-writing" } } });
   const files = {
     REQUEST_FILE: box.write(join(box.temp, "request.txt"), REQUEST),
     ANSWER_FILE: join(box.temp, "answer.md"),
@@ -33,7 +34,7 @@ function valuesFor(box: Box, folder: string) {
     skill,
     SKILL_DIR: folder,
     TASK: "writing",
-    SKILL: "content-writing",
+
     PROJECT: join(box.write(join(box.root, "my project", "notes.txt"), ""), ".."),
     ...files,
   };
@@ -41,9 +42,12 @@ function valuesFor(box: Box, folder: string) {
 
 const delegation = (values) => skillCommand("--input-file", values);
 
+const summon = async (box: Box, values, ...args: string[]) =>
+  answerOf(await box.spawn([join(values.SKILL_DIR, "scripts", "summon"), ...args]).done);
+
 /** Codex's login shell resets PATH, so only what `setup` recorded finds the agent there. */
 async function setUp(box: Box, values) {
-  answerOf(await box.spawn(["sh", "-ec", skillCommand(" setup", values)]).done);
+  await summon(box, values, "setup");
 }
 
 async function callFromCodex(box: Box, commands: string[], sandbox: string) {
@@ -103,7 +107,13 @@ boxTest("Claude Code, with the skill installed from git, delegates a post to Cod
     text: "Delivered.",
   }]);
   const env = { ANTHROPIC_BASE_URL: caller.url, ANTHROPIC_AUTH_TOKEN: "made-up" };
-  answerOf(await box.spawn(["env", "claude", "-p", "--allowedTools=Bash"], { stdin: "Write a post.", env }).done);
+  await summon(box, values, "connect", "claude", "--allow");
+  answerOf(
+    await box.spawn(["env", "claude", "-p", "--permission-mode=default", `--add-dir=${box.temp}`], {
+      stdin: "Write a post.",
+      env,
+    }).done,
+  );
   assertSent(agent.turns[0], REQUEST, values.skill);
   assertSent(caller.turns.at(-1), LONG_TEXT);
   await Window.of(box);
@@ -138,7 +148,7 @@ boxTest("an update of the skill keeps the settings and keys in SUMMON_HOME", asy
 });
 
 boxTest(
-  "in Codex's sandbox a run fails at once and asks for approval, and the manual's rule approves it",
+  "in Codex's sandbox a run fails at once and asks for approval, and after connect it takes the writing route",
   async (box) => {
     const values = installInto(box);
     const text = textOfLength(60_000);
@@ -153,9 +163,21 @@ boxTest(
     );
     assert.equal(agent.calls.length, 0);
 
-    const [rule] = codeBlocks(join("references", "callers.md"), "python");
-    box.write(join(box.home, ".codex", "rules", "summon.rules"), rule.replace("/home/you", box.home));
-    const approved = await callFromCodex(box, [delegation(values)], "workspace-write");
+    await summon(box, values, "config", "unset", "tasks.writing");
+    await summon(box, values, "connect", "codex", "--auto-route", "--allow");
+    await summon(box, values, "config", "set", "tasks.writing.skill", "content-writing");
+    assert.match(
+      await summon(box, values, "doctor"),
+      /ok +routes +writing goes to.*\nok +routes +authorised for codex/,
+    );
+    const [, command] = /`(.*--task writing.*)`/.exec(Deno.readTextFileSync(join(box.home, ".codex", "AGENTS.md")));
+    const filled = command.replace(
+      /\b(PROJECT|REQUEST|ANSWER)\b/g,
+      (name) => `'${values[name] ?? values[`${name}_FILE`]}'`,
+    );
+    const approved = await callFromCodex(box, [filled], "workspace-write");
+    assertSent(approved.turns[0], command);
+    assertSent(agent.turns[0], REQUEST, values.skill);
     assertSent(approved.turns[1], "exited with code 0", values.ANSWER_FILE);
     // Codex cuts a tool's output far below this size.
     assert.equal(Deno.readTextFileSync(values.ANSWER_FILE), text);
@@ -167,6 +189,7 @@ boxTest(
   async (box) => {
     const values = installInto(box);
     useAgent(box, "claude", [{ text: LONG_TEXT }]);
+    await summon(box, values, "connect", "gemini", "--allow");
     const call = async () => {
       const api = startApi(box, [{ tool: AGENTS.gemini.shell(delegation(values)) }, { text: "Delivered." }]);
       const env = {
@@ -175,7 +198,7 @@ boxTest(
         GEMINI_CLI_AUTH_OVERRIDE: "gemini-api-key",
       };
       answerOf(
-        await box.spawn(["env", "gemini", "--skip-trust", "--yolo", "-m", SCRIPTED_MODEL], { stdin: "A post.", env })
+        await box.spawn(["env", "gemini", "--skip-trust", "-m", SCRIPTED_MODEL], { stdin: "A post.", env })
           .done,
       );
       return api.turns[1];

@@ -158,7 +158,11 @@ for (const mode of ["background", "visible"]) {
 
   test("the shipped profile with no login fails with Claude's own words", async (box) => {
     useAgent(box, "claude", [{ text: "PONG" }]);
-    assertFails(await box.run(["--profile", "claude"]), mode === "visible" ? 70 : 1, /Not logged in/);
+    assertFails(
+      await box.run(["--profile", "claude"]),
+      mode === "visible" ? 70 : 1,
+      /\nsummon: .*Not logged in.*\nhint: .*claude auth login/,
+    );
   });
 }
 

@@ -87,7 +87,11 @@ for (const [name, agent] of Object.entries(AGENTS)) {
     test("a 401 fails with the API's message, and leaves no request or key behind", async (box) => {
       useAgent(box, name, [{ status: 401 }]);
       const result = await box.run([], "a marked request");
-      assertFails(result, expected.rejectedKeyExit, /\nsummon: .*scripted refusal 401/);
+      assertFails(
+        result,
+        expected.rejectedKeyExit,
+        /\nsummon: .*scripted refusal 401.*\nhint: .*check it in .*scripted\.env/,
+      );
       assert(!result.stderr.includes(KEY));
       assert.deepEqual(box.runFiles().filter((file) => /marked request/.test(file) || file.includes(KEY)), []);
       assert.deepEqual(namesIn(box.temp).filter((file) => file.startsWith("gemini-client-error")), []);

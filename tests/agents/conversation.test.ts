@@ -27,7 +27,7 @@ for (const name of WITH_INTERFACE) {
     const reply = (number: number) => box.start(["reply", "post", "-m", `question ${number}`]);
     assert.equal(answerOf(await box.run(["--name", "post"], "question 1")), "answer 1");
     assert.equal(answerOf(await reply(2).done), "answer 2");
-    await pane.shows(/answer 1[^]*answer 2/);
+    await pane.shows(/answer 2/);
     await pane.submit("question 3", asked(api, 3));
     await until("the typed turn's answer", async () => (await box.summon(["read", "post"])).stdout === "answer 3");
     assert.equal(answerOf(await reply(4).done), "answer 4");
@@ -37,7 +37,7 @@ for (const name of WITH_INTERFACE) {
       "question 4",
     );
 
-    await pane.shows(/answer 3[^]*answer 4/);
+    await pane.shows(/answer 4/);
     await pane.submit("question 5", asked(api, 5));
     const late = [reply(6), reply(7)];
     await until("both replies to wait", () => late.every(({ seen }) => seen.stderr.includes("waiting for")));

@@ -2,7 +2,8 @@ import { deltas, eventStream, INPUT_TOKENS, OUTPUT_TOKENS, uniqueId, type WireFo
 
 /** The Anthropic Messages API. */
 export const anthropic: WireFormat = {
-  serves: (path) => path.endsWith("/v1/messages"),
+  // Bedrock's stream is binary, and Claude Code goes on to /invoke when that is not there.
+  serves: (path) => /\/(v1\/messages|invoke)$/.test(path),
   sideReply: (_path, body) => body.tools?.length ? undefined : { text: "Scripted" },
   error: (status, message) => ({
     type: "error",

@@ -25,10 +25,13 @@ export class ScriptedApi {
   #server: Deno.HttpServer<Deno.NetAddr>;
   #closed = Promise.withResolvers<void>();
 
-  constructor(script: Script) {
+  constructor(script: Script, tls?: { key: string; cert: string }) {
     this.play(script);
-    this.#server = Deno.serve({ hostname: "127.0.0.1", port: 0, onListen() {} }, (request) => this.#serve(request));
-    this.url = `http://127.0.0.1:${this.#server.addr.port}`;
+    this.#server = Deno.serve(
+      { hostname: "127.0.0.1", port: 0, onListen() {}, ...tls },
+      (request) => this.#serve(request),
+    );
+    this.url = `${tls ? "https" : "http"}://127.0.0.1:${this.#server.addr.port}`;
   }
 
   play(script: Script): void {

@@ -12,7 +12,9 @@ function installCodex(box, folder: string, says = "codex-cli 0.177.3") {
 }
 
 const statuses = ({ json }) =>
-  json.checks.filter(({ level }) => level !== "profiles").map(({ level, status }) => `${level} ${status}`);
+  json.checks.filter(({ level }) => !["profiles", "routes"].includes(level)).map(({ level, status }) =>
+    `${level} ${status}`
+  );
 
 fakeTest("setup writes only `discovered`, and keeps the user's settings and comments", async (box) => {
   const file = box.write(
@@ -118,20 +120,24 @@ fakeTest("escape codes in a skill's name stay out of Summon's lines", async (box
   }
 });
 
-fakeTest("doctor exits 0 when the route can run, and agents that are not installed are notes", async (box, fake) => {
-  const result = await box.summon(["doctor", "--json"]);
-  assert.deepEqual([result.code, result.json.ok, fake.records()], [0, true, []]);
-  assert.deepEqual(statuses(result), [
-    "config ok",
-    "executable ok",
-    "launch note",
-    "keys note",
-    "skill ok",
-    "terminal ok",
-    "plan ok",
-  ]);
-  assert.match(answerOf(await box.summon(["doctor"])), /note +profiles +codex is not ready/);
-});
+fakeTest(
+  "doctor exits 0 when the route can run, and leaves out the agents that are not installed",
+  async (box, fake) => {
+    const result = await box.summon(["doctor", "--json"]);
+    assert.deepEqual([result.code, result.json.ok, fake.records()], [0, true, []]);
+    assert.deepEqual(statuses(result), [
+      "config ok",
+      "executable ok",
+      "launch note",
+      "keys note",
+      "skill ok",
+      "terminal ok",
+      "plan ok",
+    ]);
+    box.configure({ profiles: { mine: { executor: "codex" } } });
+    assert.deepEqual(answerOf(await box.summon(["doctor"])).match(/\w+ is not ready/g), ["mine is not ready"]);
+  },
+);
 
 fakeTest("doctor reports each failing level with its remedy", async (box) => {
   box.configure({

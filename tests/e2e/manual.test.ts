@@ -3,32 +3,44 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { answerOf } from "../support/box.ts";
 import { fakeTest } from "../support/fake.ts";
-import { codeBlocks, skillCommand } from "../support/manual.ts";
+import { codeBlocks, commandsOf, skillCommand } from "../support/manual.ts";
 import { AWKWARD_REQUEST } from "../support/texts.ts";
 
 fakeTest("the POSIX commands of SKILL.md work", async (box, fake) => {
   // The first one builds the skill, which the real-agent suite does.
-  assert.equal(codeBlocks("SKILL.md", "sh").length, 4);
-  fake.does(["echo"]);
-  box.installSkill("plain-words");
+  assert.equal(commandsOf("SKILL.md", "sh").length, 6);
+  box.configure({ defaults: { profile: "claude" }, tasks: { writing: { skill: "content-writing" } } });
+  fake.does(["gate"], ["json", { type: "result", session_id: "s-1", result: "PONG" }]);
+  const rows = [{ type: "user", message: { content: "ping" } }, {
+    type: "assistant",
+    message: { content: "refined", stop_reason: "end_turn" },
+  }];
+  box.write(
+    join(box.home, ".claude", "projects", "p", "s-1.jsonl"),
+    rows.map((row) => `${JSON.stringify(row)}\n`).join(""),
+  );
   const values = {
     SKILL_DIR: box.skill,
     TASK: "writing",
-    SKILL: "plain-words",
     PROJECT: box.project,
     REQUEST_FILE: box.write(join(box.root, "request.txt"), AWKWARD_REQUEST),
     ANSWER_FILE: join(box.root, "answer.md"),
   };
-  const shell = async (command: string) => answerOf(await box.spawn(["sh", "-ec", command], { cwd: box.home }).done);
-  assert.match(await shell(skillCommand(" setup", values)), /Wrote .*\n\{"version":1.*\nok +config/);
-
-  const run = skillCommand("--input-file", values);
-  const RUN_ID = (await shell(run.replace(/--output .*/, "--detach"))).trim();
-  for (const command of [run, skillCommand(" wait ", { ...values, RUN_ID })]) {
-    assert.equal(await shell(command), `${values.ANSWER_FILE}\n`);
-    assert.equal(Deno.readTextFileSync(values.ANSWER_FILE), AWKWARD_REQUEST);
+  const shell = (words: string, limit = "100s") =>
+    box.spawn(["sh", "-ec", skillCommand(words, values).replace("100s", limit)], { cwd: box.home }).done;
+  assert.match(answerOf(await shell(" show ")), /^Default: /);
+  values.RUN_ID = /summon wait (\w+)[^]*exit 75 \(still_running\)\n$/.exec((await shell(" run ", "1ms")).stderr)[1];
+  fake.open();
+  for (const [command, answer] of [[" wait ", "PONG"], [" reply ", "PONG"], [" read ", "refined"]]) {
+    const result = await shell(command);
+    assert.deepEqual([answerOf(result), Deno.readTextFileSync(values.ANSWER_FILE)], [
+      `${values.ANSWER_FILE}\n`,
+      answer,
+    ]);
     Deno.removeSync(values.ANSWER_FILE);
+    values.TOKEN = result.stderr.trim().split(" ").at(-1);
   }
+  for (const { prompt } of fake.records()) assert(JSON.parse(prompt).message.content.endsWith(AWKWARD_REQUEST));
 });
 
 fakeTest("the manual's new CLI joins by configuration alone, in both modes and with a follow-up", async (box) => {

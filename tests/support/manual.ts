@@ -15,12 +15,16 @@ export function codeBlocks(page: string, language: string) {
     .map(([, indent, , code]) => code.replaceAll(new RegExp(`^${indent}`, "gm"), ""));
 }
 
-/** A POSIX command of SKILL.md, with its capitalised placeholders filled in, and quoted where they must be. */
+/** The first POSIX command of SKILL.md with these words, its capitalised placeholders filled in and quoted. */
 export function skillCommand(containing: string, values: Record<string, string>) {
-  const block = codeBlocks("SKILL.md", "sh").find((block) => block.includes(containing));
-  if (!block) throw new Error(`SKILL.md has no command with ${containing}`);
-  return block.replace(/'?\b([A-Z_]{3,})([^'\s]*)'?/g, (_, name, rest) => {
+  const line = commandsOf("SKILL.md", "sh").find((line) => line.includes(containing));
+  if (!line) throw new Error(`SKILL.md has no command with ${containing}`);
+  return line.replace(/'?\b([A-Z_]{3,})([^'\s]*)'?/g, (_, name, rest) => {
     if (!(name in values)) throw new Error(`no value for ${name} in SKILL.md`);
     return posixCommand([values[name] + rest]);
-  }).trim();
+  });
+}
+
+export function commandsOf(page: string, language: string) {
+  return codeBlocks(page, language).flatMap((block) => block.trim().split("\n"));
 }

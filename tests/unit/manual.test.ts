@@ -8,6 +8,7 @@ import { parseConfigFile } from "../../src/config/check.ts";
 import { parseEnvFile } from "../../src/config/env-file.ts";
 import { readSkill } from "../../src/discovery/skill-file.ts";
 import { statOf } from "../../src/os/files.ts";
+import { utf8Size } from "../../src/os/text.ts";
 import { executorOf } from "../../src/route/route.ts";
 import { BUILT_IN_TERMINALS } from "../../src/terminals/table.ts";
 import { shippedConfig } from "../support/host.ts";
@@ -57,8 +58,8 @@ Deno.test("every link in the manual leads to a file and a heading", () => {
   }
 });
 
-Deno.test("SKILL.md has valid front matter, and stays under 2,500 tokens at three characters each", () => {
+Deno.test("SKILL.md has valid front matter, and has at most 6 KB", () => {
   const { name, description, warning } = readSkill(join(ROOT, "SKILL.md"));
   assert.deepEqual([name, warning, description.length <= 1024], ["summon-cli", undefined, true]);
-  assert(pageText("SKILL.md").length < 7500);
+  assert(utf8Size(pageText("SKILL.md")) <= 6000);
 });

@@ -1,8 +1,9 @@
 import * as z from "zod/mini";
-import type { TurnEvent } from "../../turn/events.ts";
+import { type FailureEvent, refusedPrompt, type TurnEvent } from "../../turn/events.ts";
 import { eventCheck, type EventOf, field } from "../common/fields.ts";
 import { MESSAGE_FIELDS, MessageRows } from "../common/messages.ts";
 
+const ending = field.part({ kind: field.text, reason: field.text });
 const tasks = field.list({ type: field.text, status: field.text, description: field.text });
 
 /** A line of `claude -p`, or a row of a transcript. */
@@ -22,6 +23,9 @@ export const claudeRow = eventCheck({
   attempt: field.count,
   max_retries: field.count,
   attachment: field.part({ type: field.text }),
+  prompt_submit_outcome: ending,
+  promptSubmitEnding: field.part({ ending }),
+  tasks: field.list({ task_type: field.text, description: field.text }),
   type: z.enum(["system", "assistant", "user", "result", "attachment"]),
 });
 
@@ -51,6 +55,7 @@ export const claudeStatus = eventCheck({
 /** Reads the messages of a stream or a transcript. */
 export class ClaudeRows {
   #rows = new MessageRows(/is disabled for this session/);
+  #refusal?: FailureEvent;
 
   get lastTool(): string {
     return this.#rows.lastTool;
@@ -58,6 +63,12 @@ export class ClaudeRows {
 
   read(row: ClaudeRow): TurnEvent[] {
     const { type } = row;
+    const refused = [row.prompt_submit_outcome, row.promptSubmitEnding.ending].find(({ kind }) =>
+      /blocked|stopped/.test(kind)
+    );
+    if (refused) return [this.#refusal = refusedPrompt(refused.reason)];
+    // Claude gives its notice of the refusal as a successful result.
+    if (type === "result" && this.#refusal) return [this.#refusal];
     if (type === "attachment" || row.isSidechain || row.isApiErrorMessage) return [];
     // In a stream the stop reason is missing, and only this nudge shows that the next message continues the last.
     if (type === "user" && row.message.content[0]?.text.startsWith("Output token limit hit")) {

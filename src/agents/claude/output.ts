@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { valueAt } from "../../base/json.ts";
 import type { OutputContext, OutputReader } from "../../launch/readers.ts";
-import type { FailureEvent, TurnEvent } from "../../turn/events.ts";
+import { type FailureEvent, isVerdict, type TurnEvent } from "../../turn/events.ts";
 import { jsonLinesReader } from "../common/json-lines.ts";
 import { followInProjects } from "../common/transcript.ts";
 import { type ClaudeRow, claudeRow, ClaudeRows } from "./events.ts";
@@ -20,6 +20,21 @@ export function readOutput({ memo, since, closeStdin }: OutputContext<ClaudeMemo
   let started = false;
   let rejectedSession: string | undefined;
 
+  let tasks: ClaudeRow["tasks"] = [];
+  const refine = (event: TurnEvent): TurnEvent[] => {
+    if (event.type === "failure" && event.message.includes("auto_mode_unchecked")) {
+      return [{ ...event, hint: AUTO_MODE_HINT }];
+    }
+    // Claude stays for as long as its background tasks do. A subagent comes to an end, and a server does not.
+    if (!isVerdict(event) || tasks.length === 0 || tasks.some((task) => task.task_type !== "local_bash")) {
+      return [event];
+    }
+    const names = tasks.map((task) => task.description).join("; ");
+    return [{ type: "warning", text: `what the agent left running in the background was stopped: ${names}` }, {
+      ...event,
+      stop: true,
+    }];
+  };
   const rejection = (): FailureEvent => {
     // Only the transcript has the API's own words.
     let reason = "401";
@@ -32,13 +47,8 @@ export function readOutput({ memo, since, closeStdin }: OutputContext<ClaudeMemo
   const readRow = (row: ClaudeRow): TurnEvent[] => {
     started = true;
     if (row.type === "assistant" || row.type === "result") closeStdin();
-    if (row.subtype !== "api_retry") {
-      return rows.read(row).map((event) =>
-        event.type === "failure" && event.message.includes("auto_mode_unchecked")
-          ? { ...event, hint: AUTO_MODE_HINT }
-          : event
-      );
-    }
+    if (row.subtype === "background_tasks_changed") tasks = row.tasks;
+    if (row.subtype !== "api_retry") return rows.read(row).flatMap(refine);
     const retry = retryEvent([row.error_status, row.error].filter(Boolean).join(" "), row.attempt, row.max_retries);
     if (!isRejectedKey(row.error_status, row.attempt)) return [retry];
     rejectedSession = row.session_id;

@@ -1,15 +1,13 @@
 import { type Host, pathsOf } from "../../base/host.ts";
-import { objectAt } from "../../base/json.ts";
-import { salvageJsonc } from "../../config/jsonc.ts";
 import type { Contribution, PlanContext, Protocol } from "../../launch/protocol.ts";
 import { windowsCommandLine } from "../../os/quoting.ts";
 import { HOOK_TIMEOUT_SECONDS, hookSettings } from "../common/hooks.ts";
-import { mayGrantTrust, projectFiles, redirectError, redirectingNames } from "../common/trust.ts";
-import { claudeHome, isTrustedByUser, prepareState, type StateChange, stateFile, trustKey } from "./state.ts";
+import { mayGrantTrust } from "../common/trust.ts";
+import { pinApi, refuseRedirect } from "./api.ts";
+import { claudeHome, prepareState, type StateChange, stateFile, trustKey } from "./state.ts";
 
 const HOOK_EVENTS = ["SessionStart", "Stop", "StopFailure", "PermissionRequest", "Notification"];
-const API_VARIABLE =
-  /^(ANTHROPIC_\w*(URL|SOCKET|KEY|TOKEN|HEADERS)|CLAUDE_CODE_(USE_(BEDROCK|VERTEX|FOUNDRY)|\w*(_URL|_PROXY)))$/;
+
 /** Leaves room for the other arguments on a Windows command line. */
 const MAX_WINDOWS_PROMPT = 24_000;
 
@@ -33,7 +31,9 @@ export const protocol: Protocol<ClaudeMemo> = {
     refuseRedirect(launch, file);
     const input = !interactive ? streamInput(launch) : host.platform === "windows" ? windowsInput(launch) : {};
     const readable = [route.skill.value?.path, input.promptFile].filter((path) => path !== undefined);
+    const pinned = pinApi(launch);
     const settings = {
+      ...pinned.settings,
       // --add-dir would open a dialog, and allow writing too.
       permissions: { allow: readable.map((path) => readRule(pathsOf(host).dirname(path), host)) },
       ...interactive && { disableAllHooks: false, hooks: hooksFor(launch) },
@@ -50,11 +50,14 @@ export const protocol: Protocol<ClaudeMemo> = {
       // Inline, because Claude's exit hint repeats this argument and a settings file would be gone by then.
       args: ["--settings", JSON.stringify(settings), ...logFile ? [`--debug-file=${logFile}`] : []],
       files: { ...logFile && { [scratch("log")]: null }, ...input.files },
-      // With this, no settings file can change the URL, the key or the model.
-      env: api.file ? { CLAUDE_CODE_PROVIDER_MANAGED_BY_HOST: "1" } : undefined,
+      env: pinned.env,
       memo: { home, ownLogin: !api.file, logFile, change: interactive ? change : undefined },
     };
   },
+  autoObstacle: ({ endpoint = "api.anthropic.com" }) =>
+    endpoint === "api.anthropic.com"
+      ? undefined
+      : `${endpoint} is unlikely to have the check that auto mode needs, and the first shell command would fail`,
   prepare: async ({ change }) => change ? await prepareState(change) : [],
   readers: () => import("./readers.ts"),
 };
@@ -90,20 +93,4 @@ function readRule(folder: string, host: Host): string {
     ? folder.replaceAll("\\", "/").replace(/^(\w):/, (_, drive) => `/${drive.toLowerCase()}`)
     : folder;
   return `Read(/${path.replace(/[\\*?[\]]/g, "\\$&")}/**)`;
-}
-
-/** `claude -p` applies a project's settings without asking, and Summon itself answers the interface's trust dialog. */
-function refuseRedirect(launch: PlanContext, stateFile: string): void {
-  for (const { file, text } of projectFiles(launch, [".claude/settings.json", ".claude/settings.local.json"])) {
-    const settings = objectAt(salvageJsonc(text));
-    const [setting] = launch.api.file
-      ? redirectingNames(settings.env)
-      : [...redirectingNames(settings.env, API_VARIABLE), ...settings.apiKeyHelper ? ["apiKeyHelper"] : []];
-    if (!setting || isTrustedByUser(launch, stateFile, pathsOf(launch.host).join(file, "..", ".."))) continue;
-    throw redirectError(
-      file,
-      setting,
-      `if you trust that file, trust the folder in Claude Code yourself, or remove its "trustedBySummon" from ${stateFile}`,
-    );
-  }
 }

@@ -1,10 +1,9 @@
 import { valueAt } from "../../base/json.ts";
-import type { FailureEvent, TurnEvent } from "../../turn/events.ts";
+import { type FailureEvent, failureEvent, type TurnEvent } from "../../turn/events.ts";
 import { parseRow } from "../common/json-lines.ts";
 
 export function rejectedKey(reason: string): FailureEvent {
-  const hint = "check the profile's key, or log in again with `claude`";
-  return { type: "failure", message: `the API rejected the key: ${reason}`, hint };
+  return failureEvent(`the API rejected the key: ${reason}`);
 }
 
 /** Claude retries a 401 for three minutes. Its first retry can refresh an expired login; later ones change nothing. */

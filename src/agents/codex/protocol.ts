@@ -1,10 +1,15 @@
 import { createHash } from "node:crypto";
 import { pathsOf, SKILL_NAME } from "../../base/host.ts";
+import { objectAt, valueAt } from "../../base/json.ts";
 import type { PlanContext, Protocol } from "../../launch/protocol.ts";
 import { HOOK_TIMEOUT_SECONDS, hookCommand } from "../common/hooks.ts";
+import { salvageToml } from "../common/toml.ts";
 import { codexHome } from "./home.ts";
 
 const HOOK_EVENTS = { SessionStart: "session_start", PermissionRequest: "permission_request", Stop: "stop" };
+
+const NO_WINDOWS_SANDBOX = "Codex's Windows sandbox is off, so Codex lowers this level to read-only and cannot edit: " +
+  'set sandbox = "unelevated" under [windows] in its config.toml';
 
 /** Codex. It ignores a project's provider settings by itself, trusted or not. */
 export const protocol: Protocol = {
@@ -15,7 +20,7 @@ export const protocol: Protocol = {
       // Codex loads any skill whose $name is in the prompt, and this one would have it delegate again.
       "skills.config": [{ name: SKILL_NAME, enabled: false }],
       ...api.file && providerSettings(launch),
-      ...interactive && { ...hookSettings(hookCommand(launch)), "tui.terminal_title": [] },
+      ...interactive && { ...hookSettings(launch), "tui.terminal_title": [] },
       ...interactive && defaults.trust === "grant" && { projects: { [route.cwd]: { trust_level: "trusted" } } },
     };
     const forks = isOpenElsewhere(launch);
@@ -23,6 +28,7 @@ export const protocol: Protocol = {
       args: Object.entries(settings).flatMap(([key, value]) => ["-c", `${key}=${toml(value)}`]),
       overrides: forks ? { resume_args: ["fork", "{session}"] } : undefined,
       notes: forks ? ["Codex has this conversation open in a window, so it continues in a copy with a new token"] : [],
+      warnings: cannotEdit(launch) ? [NO_WINDOWS_SANDBOX] : [],
       memo: null,
     };
   },
@@ -30,8 +36,8 @@ export const protocol: Protocol = {
 };
 
 /** The built-in provider ignores OPENAI_API_KEY and shows a login screen. */
-function providerSettings({ api }: PlanContext): object {
-  const base_url = api.variables.OPENAI_BASE_URL || "https://api.openai.com/v1";
+function providerSettings({ env }: PlanContext): object {
+  const base_url = env.OPENAI_BASE_URL || "https://api.openai.com/v1";
   return {
     model_provider: "summon",
     "model_providers.summon": { name: "summon", base_url, env_key: "OPENAI_API_KEY", wire_api: "responses" },
@@ -39,14 +45,27 @@ function providerSettings({ api }: PlanContext): object {
 }
 
 /** Codex runs a hook without review when given the hash of its definition: compact JSON with sorted keys. */
-function hookSettings(command: string): object {
+function hookSettings(launch: PlanContext): object {
+  const command = hookCommand(launch);
+  const source = launch.host.platform === "windows"
+    ? "C:\\<session-flags>\\config.toml"
+    : "/<session-flags>/config.toml";
   const handler = { async: false, command, timeout: HOOK_TIMEOUT_SECONDS, type: "command" };
   const trust = Object.values(HOOK_EVENTS).map((event_name) => {
     const hash = createHash("sha256").update(JSON.stringify({ event_name, hooks: [handler] })).digest("hex");
-    return [`/<session-flags>/config.toml:${event_name}:0:0`, { trusted_hash: `sha256:${hash}` }];
+    return [`${source}:${event_name}:0:0`, { trusted_hash: `sha256:${hash}` }];
   });
   const hooks = Object.keys(HOOK_EVENTS).map((event) => [`hooks.${event}`, [{ hooks: [handler] }]]);
   return { ...Object.fromEntries(hooks), "hooks.state": Object.fromEntries(trust) };
+}
+
+function cannotEdit(launch: PlanContext): boolean {
+  const { route, host } = launch;
+  if (host.platform !== "windows" || !["edit", "auto"].includes(route.permissions.value)) return false;
+  const config = salvageToml(host.peek(pathsOf(host).join(codexHome(launch), "config.toml")));
+  const features = Object.entries(objectAt(config, "features"));
+  return !valueAt(config, "windows", "sandbox") &&
+    !features.some(([name, on]) => on && name.endsWith("_windows_sandbox"));
 }
 
 /** A thread has one writer. */

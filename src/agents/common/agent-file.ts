@@ -1,8 +1,9 @@
 import { dirname } from "node:path";
 import { reasonOf, RERUN_WITH_APPROVAL, SummonError } from "../../base/errors.ts";
-import { statOf, writeAtomically } from "../../os/files.ts";
+import { attempt } from "../../os/attempt.ts";
+import { statOf } from "../../os/files.ts";
 import { withLock } from "../../os/lock.ts";
-import { readText } from "../../os/text.ts";
+import { readText, rewriteText } from "../../os/text.ts";
 
 /**
  * Changes a file that belongs to an agent, by lock and rename, and says whether it changed. `edit` gets its text, or
@@ -18,6 +19,9 @@ export async function editAgentFile(
   const look = (): { text?: string } | undefined => {
     try {
       const before = readText(file, Infinity);
+      if (before === undefined && attempt(() => Deno.lstatSync(file))) {
+        throw new Error("it is a link that leads nowhere");
+      }
       const text = edit(before);
       return text === before ? undefined : { text };
     } catch (error) {
@@ -33,7 +37,7 @@ export async function editAgentFile(
     if (!statOf(dirname(file))) Deno.mkdirSync(dirname(file), { recursive: true });
     return await withLock(file, () => {
       const change = look();
-      if (change?.text !== undefined) writeAtomically(file, change.text);
+      if (change?.text !== undefined) rewriteText(file, change.text);
       else if (change) Deno.removeSync(file);
       return change !== undefined;
     });

@@ -21,9 +21,11 @@ export function trustNote(agent: string, folder: string): string {
 /** Whether the user trusts the folder in a trustedFolders.json, as several agents keep it. The nearest rule counts. */
 export function isListedAsTrusted({ route, host }: PlanContext, file: string): boolean {
   const { dirname } = pathsOf(host);
+  // The keys are in lower case where the file system ignores case, and have forward slashes on Windows.
+  const keyOf = (path: string): string => host.platform === "linux" ? path : pathsOf(host).resolve(path).toLowerCase();
   const rules = Object.entries(Object(salvageJsonc(host.peek(file))));
   const levels = ancestorsOf(host, route.cwd).flatMap((folder) =>
-    rules.filter(([path, level]) => (level === "TRUST_PARENT" ? dirname(path) : path) === folder)
+    rules.filter(([path, level]) => keyOf(level === "TRUST_PARENT" ? dirname(path) : path) === keyOf(folder))
   );
   return levels.length > 0 && levels[0][1] !== "DO_NOT_TRUST";
 }

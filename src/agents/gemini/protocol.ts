@@ -71,6 +71,12 @@ export const protocol: Protocol<GeminiMemo> = {
     }
     return { ...added, notes, session, memo: { home, session } };
   },
+  lacksLogin(machine) {
+    const fileOf = (name: string): string | undefined =>
+      machine.host.peek(pathsOf(machine.host).join(geminiHome(machine), name));
+    const chosen = valueAt(salvageJsonc(fileOf("settings.json")), "security", "auth", "selectedType");
+    return !chosen && !fileOf(".env") && !API_VARIABLES.some((name) => machine.env[name]);
+  },
   interfaceObstacle: ({ resume }) =>
     resume && "Gemini's interface sends a follow-up before it has loaded the conversation",
   readers: () => import("./readers.ts"),

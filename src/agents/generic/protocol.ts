@@ -10,6 +10,9 @@ const PAGE_BYTES = 4096;
 const SMALLEST_PIPE_BYTES = 16_384;
 const FILE_HINT = 'if the CLI exits before it has flushed a pipe, give its mode "stdout": "file"';
 
+const SEVERAL_MATCHED = "several lines matched the executor's answer, and the last was taken: " +
+  'set its "join" to true if they are pieces of one answer, or to false if they are not';
+
 type Selectors = Pick<Executor, "answer" | "session" | "error" | "input_tokens" | "output_tokens">;
 
 /** Any CLI, by configuration alone: the answer is its stdout, or a field of the last JSON line that matches. */
@@ -49,6 +52,8 @@ function select(row: unknown, selector?: Selector): unknown {
 function selectingReader(selectors: Selectors, piped: boolean): OutputReader {
   let verdict: TurnEvent = { type: "end" };
   let input: unknown, output: unknown;
+  let matches = 0;
+  const joins = selectors.answer?.join;
   return jsonLinesReader(objectAt, (row) => {
     input = select(row, selectors.input_tokens) ?? input;
     output = select(row, selectors.output_tokens) ?? output;
@@ -56,7 +61,8 @@ function selectingReader(selectors: Selectors, piped: boolean): OutputReader {
     const text = select(row, selectors.answer);
     const error = select(row, selectors.error);
     if (typeof text === "string") {
-      events.push({ type: "message", text });
+      events.push({ type: joins ? "more" : "message", text });
+      if (++matches === 2 && joins === undefined) events.push({ type: "warning", text: SEVERAL_MATCHED });
       verdict = { type: "end" };
     } else if (typeof row.type === "string") {
       events.push({ type: "log", text: `[${row.type}]\n` });

@@ -1,3 +1,4 @@
+import { pathsOf } from "../../base/host.ts";
 import type { Contribution, Protocol } from "../../launch/protocol.ts";
 import { HOOK_TIMEOUT_SECONDS, hookCommand, hookSettings } from "../common/hooks.ts";
 import { mayGrantTrust, trustNote } from "../common/trust.ts";
@@ -40,6 +41,12 @@ export const protocol: Protocol<GrokMemo> = {
       notes: grants ? [trustNote("Grok", workspaceOf(launch))] : [],
       memo: { home },
     };
+  },
+  lacksLogin(machine) {
+    const fileOf = (name: string): string =>
+      machine.host.peek(pathsOf(machine.host).join(grokHome(machine), name)) ?? "";
+    return !fileOf("auth.json") && !/(api|env)_key/.test(fileOf("config.toml")) &&
+      !Object.keys(machine.env).some((name) => /^GROK_(AUTH|\w+_KEY)/.test(name));
   },
   readers: () => import("./readers.ts"),
 };

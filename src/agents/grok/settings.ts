@@ -1,19 +1,10 @@
-import { parse, TomlError } from "smol-toml";
 import { ancestorsOf, homeOf, pathsOf } from "../../base/host.ts";
 import { objectAt, valueAt } from "../../base/json.ts";
 import type { PlanContext } from "../../launch/protocol.ts";
+import { salvageToml } from "../common/toml.ts";
 import { redirectError } from "../common/trust.ts";
 
 const API_SETTINGS = ["base_url", "api_key", "env_key"];
-
-function peekToml({ host }: PlanContext, file: string): unknown {
-  try {
-    return parse(host.peek(file) ?? "");
-  } catch (error) {
-    // Grok reports a broken file itself.
-    if (!(error instanceof TomlError)) throw error;
-  }
-}
 
 /** Grok records trust for the whole repository. */
 export function workspaceOf({ route, host }: PlanContext): string {
@@ -22,7 +13,7 @@ export function workspaceOf({ route, host }: PlanContext): string {
 
 /** Whether the user has answered for this workspace already. A "no" is not overruled. */
 export function hasTrustDecision(launch: PlanContext, home: string): boolean {
-  const decisions = peekToml(launch, pathsOf(launch.host).join(home, "trusted_folders.toml"));
+  const decisions = salvageToml(launch.host.peek(pathsOf(launch.host).join(home, "trusted_folders.toml")));
   return valueAt(decisions, "folders", workspaceOf(launch)) !== undefined;
 }
 
@@ -32,7 +23,7 @@ export function hasTrustDecision(launch: PlanContext, home: string): boolean {
  */
 export function refuseModelOverride(launch: PlanContext, home: string): void {
   const file = pathsOf(launch.host).join(home, "config.toml");
-  const config = peekToml(launch, file);
+  const config = salvageToml(launch.host.peek(file));
   const used = launch.route.model.value ?? valueAt(config, "models", "default");
   for (const [model, entry] of Object.entries(objectAt(config, "model"))) {
     const setting = API_SETTINGS.find((name) => valueAt(entry, name));

@@ -28,7 +28,7 @@ export const protocol: Protocol = {
 };
 
 /** A provider for the profile's API. OpenCode merges providers by name, and no project can know this one's. */
-function providerFor({ route, api }: PlanContext): { config: object; model: string } {
+function providerFor({ route, api, env }: PlanContext): { config: object; model: string } {
   const model = route.model.value ?? api.variables.OPENAI_MODEL;
   if (!model) {
     const hint = `give profile "${route.profile.value}" a "model", or pass --model`;
@@ -36,7 +36,7 @@ function providerFor({ route, api }: PlanContext): { config: object; model: stri
   }
   const name = `summon-${crypto.randomUUID().slice(0, 8)}`;
   const options = {
-    baseURL: api.variables.OPENAI_BASE_URL || "https://api.openai.com/v1",
+    baseURL: env.OPENAI_BASE_URL || "https://api.openai.com/v1",
     apiKey: "{env:OPENAI_API_KEY}",
   };
   const provider = { npm: "@ai-sdk/openai-compatible", options, models: { [model]: {} } };

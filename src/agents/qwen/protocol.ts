@@ -32,7 +32,9 @@ export const protocol: Protocol<QwenMemo> = {
     const { dirname, join } = pathsOf(host);
     const systemFile = env.QWEN_CODE_SYSTEM_SETTINGS_PATH || SYSTEM_SETTINGS[host.platform];
     const system = objectAt(salvageJsonc(host.peek(systemFile)));
-    const ours = Object.entries(interactive ? hookSettings(HOOK_EVENTS, { command: hookCommand(launch) }) : {});
+    // On Windows Qwen would choose cmd or Git Bash, and the command is quoted for neither.
+    const shell = host.platform === "windows" ? "powershell" : undefined;
+    const ours = Object.entries(interactive ? hookSettings(HOOK_EVENTS, { command: hookCommand(launch), shell }) : {});
     const settings = mergeLayers(system, {
       hooks: Object.fromEntries(
         ours.map(([event, hooks]) => [event, [valueAt(system, "hooks", event) ?? [], hooks].flat()]),
@@ -40,7 +42,7 @@ export const protocol: Protocol<QwenMemo> = {
       ...interactive && { ui: { hideWindowTitle: true } },
       // A provider that lists the model would beat OPENAI_BASE_URL.
       ...api.file &&
-        { modelProviders: { openai: [] }, security: { auth: { baseUrl: api.variables.OPENAI_BASE_URL ?? "" } } },
+        { modelProviders: { openai: [] }, security: { auth: { baseUrl: env.OPENAI_BASE_URL ?? "" } } },
     });
     return {
       args: [...api.file ? ["--auth-type=openai"] : [], ...inputFile ? [`--input-file=${inputFile}`] : []],
@@ -52,6 +54,12 @@ export const protocol: Protocol<QwenMemo> = {
       files: { [scratch("settings.json")]: JSON.stringify(settings), ...inputFile && { [inputFile]: "" } },
       memo: { inputFile },
     };
+  },
+  lacksLogin(machine) {
+    const fileOf = (name: string): string =>
+      machine.host.peek(pathsOf(machine.host).join(qwenHome(machine), name)) ?? "";
+    return !/selectedType/.test(fileOf("settings.json")) && !fileOf(".env") &&
+      !Object.keys(machine.env).some((name) => /_API_KEY$/.test(name));
   },
   readers: () => import("./readers.ts"),
 };

@@ -5,6 +5,9 @@ import { isSince, Transcript } from "../common/transcript.ts";
 import { isUserPrompt, qwenHook, type QwenRow, qwenRow, rowText, toolsOf } from "./events.ts";
 import type { QwenMemo } from "./protocol.ts";
 
+/** How long after a turn's last message its Stop hook may come. */
+const STOP_HOOK_MS = 3000;
+
 /**
  * Follows Qwen's interface. The last message comes from Stop, because the transcript does not show whether a message
  * after a token limit replaces or continues the one before. The transcript gives the messages that called tools.
@@ -14,7 +17,10 @@ export function watchInterface({ memo, since }: WatchContext<QwenMemo>): Watcher
   let lastMessage: string | undefined;
   let flushed = false;
   let saidIdle = false;
+  let subagentsRun = false;
+  let rowAt = 0;
   function* readRow(row: QwenRow): Generator<TurnEvent> {
+    rowAt = Date.now();
     if (isUserPrompt(row)) {
       flushed = saidIdle = false;
       yield { type: "prompt", text: rowText(row) };
@@ -35,8 +41,9 @@ export function watchInterface({ memo, since }: WatchContext<QwenMemo>): Watcher
     if (!flushed) yield* [{ type: "message", text: rowText(row) } as const, ...calls];
   }
   return {
-    // Esc ends a turn with no hook call and no row, and only the notice of an idle prompt follows.
-    isBusy: () => saidIdle ? false : undefined,
+    // Esc ends a turn with no hook call and no row, and only the notice of an idle prompt follows. A background turn
+    // writes to the same transcript, and calls no hook of this window.
+    isBusy: () => saidIdle || (flushed && !subagentsRun && Date.now() - rowAt > STOP_HOOK_MS) ? false : undefined,
     send(text) {
       Deno.writeTextFileSync(memo.inputFile!, `${JSON.stringify({ type: "submit", text })}\n`, { append: true });
     },
@@ -53,7 +60,8 @@ export function watchInterface({ memo, since }: WatchContext<QwenMemo>): Watcher
           if (payload.transcript_path !== transcript?.path) transcript = new Transcript(payload.transcript_path);
           return [...sessionEvent(payload.session_id), { type: "working" }];
         case "Stop":
-          if (payload.background_tasks.some((task) => task.type !== "shell" && task.status === "running")) return [];
+          subagentsRun = payload.background_tasks.some((task) => task.type !== "shell" && task.status === "running");
+          if (subagentsRun) return [];
           // Qwen puts this placeholder where the model said nothing.
           lastMessage = payload.last_assistant_message.replace(/^\[no response text\]$/, "");
           return [{ type: "closing", text: lastMessage }];

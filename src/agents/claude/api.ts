@@ -1,0 +1,68 @@
+import { type Env, pathsOf } from "../../base/host.ts";
+import { objectAt } from "../../base/json.ts";
+import { secretsIn } from "../../base/secrets.ts";
+import type { Api } from "../../config/api.ts";
+import { salvageJsonc } from "../../config/jsonc.ts";
+import type { PlanContext } from "../../launch/protocol.ts";
+import { projectFiles, redirectError, redirectingNames } from "../common/trust.ts";
+import { claudeHome, isTrustedByUser } from "./state.ts";
+
+const CLOUD_SWITCHES = ["CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY"];
+const API_VARIABLE =
+  /^(ANTHROPIC_\w*(URL|SOCKET|KEY|TOKEN|HEADERS)|CLAUDE_CODE_(USE_(BEDROCK|VERTEX|FOUNDRY)|\w*(_URL|_PROXY)))$/;
+/** All that chooses the API, its credentials or the model. */
+const CHOOSING_VARIABLE =
+  /^(ANTHROPIC_|CLAUDE_CODE_(USE_(BEDROCK|VERTEX|FOUNDRY|MANTLE|ANTHROPIC|GATEWAY)|SKIP_\w+_AUTH|SUBAGENT_MODEL)|AWS_(ENDPOINT_URL|BEARER_TOKEN|ACCESS_KEY|SECRET_ACCESS|SESSION_TOKEN))/;
+const CLOUD_VARIABLE = /^(AWS_|AZURE_|GOOGLE_APPLICATION_)/;
+const CONNECTION_VARIABLE = /^(NO_PROXY|CLAUDE_CODE_(CLIENT_(CERT|KEY\w*)|CERT_STORE|PROXY_RESOLVES_HOSTS))$/i;
+const PROJECT_SETTINGS = [".claude/settings.json", ".claude/settings.local.json"];
+
+/** A cloud's own login, such as ~/.aws/credentials, which Claude does not use for a host that manages the provider. */
+function usesCloudLogin({ variables }: Api): boolean {
+  return CLOUD_SWITCHES.some((name) => variables[name]) && secretsIn([variables]).length === 0;
+}
+
+/** The variables and settings with which the profile decides the API, whatever Claude's settings files say. */
+export function pinApi(launch: PlanContext): { env?: Env; settings?: object } {
+  const { api, host } = launch;
+  if (!api.file) return {};
+  const envOf = (text?: string): Env => objectAt(salvageJsonc(text), "env") as Env;
+  const own = envOf(host.peek(pathsOf(host).join(claudeHome(launch), "settings.json")));
+  if (usesCloudLogin(api)) {
+    // Settings given for one launch win key by key. They are an argument, and this profile has no secret.
+    const stated = [own, ...projectFiles(launch, PROJECT_SETTINGS).map(({ text }) => envOf(text))].flatMap(Object.keys);
+    const overruled = stated.filter((name) => name in api.variables || CHOOSING_VARIABLE.test(name));
+    return {
+      settings: {
+        apiKeyHelper: "",
+        env: Object.fromEntries(overruled.map((name) => [name, api.variables[name] ?? ""])),
+      },
+    };
+  }
+  // The switch shuts out the user's proxy and certificate settings too, so these are passed on.
+  const connection = redirectingNames(own, CONNECTION_VARIABLE).filter((name) => !(name in api.variables));
+  return {
+    env: {
+      ...Object.fromEntries(connection.map((name) => [name, String(own[name])])),
+      CLAUDE_CODE_PROVIDER_MANAGED_BY_HOST: "1",
+    },
+  };
+}
+
+/**
+ * `claude -p` applies a project's settings without asking, and Summon itself answers the interface's trust dialog.
+ * @throws {SummonError} when they could send a key elsewhere, and the user has not trusted the folder.
+ */
+export function refuseRedirect(launch: PlanContext, stateFile: string): void {
+  const { api, host } = launch;
+  for (const { file, text } of projectFiles(launch, PROJECT_SETTINGS)) {
+    const settings = objectAt(salvageJsonc(text));
+    const [setting] = api.file
+      ? redirectingNames(settings.env, usesCloudLogin(api) ? CLOUD_VARIABLE : undefined)
+      : [...redirectingNames(settings.env, API_VARIABLE), ...settings.apiKeyHelper ? ["apiKeyHelper"] : []];
+    if (!setting || isTrustedByUser(launch, stateFile, pathsOf(host).join(file, "..", ".."))) continue;
+    const remedy =
+      `if you trust that file, trust the folder in Claude Code yourself, or remove its "trustedBySummon" from ${stateFile}`;
+    throw redirectError(file, setting, remedy);
+  }
+}

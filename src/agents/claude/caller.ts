@@ -1,0 +1,16 @@
+import { join } from "node:path";
+import { posixCommand } from "../../os/quoting.ts";
+import { APPROVED_COMMANDS, type Caller } from "../common/caller.ts";
+import { jsonItems, jsonServer } from "../common/json-additions.ts";
+import { markdownBlock } from "../common/text-additions.ts";
+import { claudeHome, stateFile } from "./state.ts";
+
+export const caller: Caller = (context) => {
+  const { host, instructions } = context;
+  const rules = APPROVED_COMMANDS.map((command) => `Bash(${posixCommand([host.self, command])}:*)`);
+  return {
+    "auto-route": markdownBlock(join(claudeHome(context), "CLAUDE.md"), instructions),
+    allow: jsonItems(join(claudeHome(context), "settings.json"), ["permissions", "allow"], [...rules, "mcp__summon"]),
+    mcp: jsonServer(stateFile(context), { type: "stdio", command: host.self, args: ["mcp"] }),
+  };
+};

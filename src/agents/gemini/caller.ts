@@ -1,0 +1,21 @@
+import { join } from "node:path";
+import { typedCommand } from "../../os/quoting.ts";
+import { APPROVED_COMMANDS, type Caller } from "../common/caller.ts";
+import { jsonServer } from "../common/json-additions.ts";
+import { markdownBlock, markedLines, tomlTable } from "../common/text-additions.ts";
+import { geminiHome } from "./home.ts";
+
+export const caller: Caller = (context) => {
+  const { host, instructions } = context;
+  const fileOf = (...path: string[]): string => join(geminiHome(context), ...path);
+  const allow = (what: object): string[] => tomlTable("[[rule]]", { ...what, decision: "allow", priority: 100 });
+  const commandPrefix = APPROVED_COMMANDS.map((command) => typedCommand(host, [host.self, command]));
+  return {
+    "auto-route": markdownBlock(fileOf("GEMINI.md"), instructions),
+    allow: markedLines(fileOf("policies", "summon.toml"), [
+      ...allow({ toolName: "run_shell_command", commandPrefix }),
+      ...allow({ mcpName: "summon", toolName: "*" }),
+    ]),
+    mcp: jsonServer(fileOf("settings.json"), { command: host.self, args: ["mcp"] }),
+  };
+};

@@ -1,0 +1,114 @@
+// Every command and flag. help.ts describes them, and is loaded only for help and errors.
+import { PERMISSION_LEVELS, RUN_MODES } from "../config/choices.ts";
+
+export interface Flag {
+  /** What its value is called. Without one it is a switch. */
+  value?: string;
+  short?: string;
+  choices?: readonly string[];
+  /** It may be given several times, and this key takes the list. */
+  list?: string;
+  /** Its value may be left out, or be any text at all. */
+  takes?: "optional" | "anything";
+}
+
+export const FLAGS = {
+  task: { value: "NAME" },
+  profile: { value: "NAME" },
+  skill: { value: "NAME-OR-PATH" },
+  "no-skill": {},
+  "run-mode": { value: "MODE", choices: RUN_MODES },
+  model: { value: "MODEL" },
+  permissions: { value: "LEVEL", choices: PERMISSION_LEVELS },
+  terminal: { value: "NAME" },
+  cwd: { value: "FOLDER" },
+  timeout: { value: "DURATION", takes: "anything" },
+  message: { value: "TEXT", short: "m", takes: "anything" },
+  "input-file": { value: "FILE" },
+  output: { value: "FILE" },
+  for: { value: "DURATION", takes: "anything" },
+  detach: {},
+  name: { value: "NAME" },
+  resume: { value: "TOKEN", takes: "anything" },
+  preset: { value: "NAME" },
+  executor: { value: "NAME" },
+  "base-url": { value: "URL" },
+  "key-stdin": {},
+  default: {},
+  "auto-route": {},
+  allow: {},
+  mcp: {},
+  remove: {},
+  "dry-run": {},
+  brief: {},
+  all: {},
+  live: {},
+  json: {},
+  help: { short: "h" },
+  version: { short: "V" },
+} satisfies Record<string, Flag>;
+
+export type FlagName = keyof typeof FLAGS;
+
+/** A command takes its words, then its flags in camel case, then the host, and returns its exit code. */
+type Handler = (...args: never[]) => number | Promise<number>;
+
+export interface Command {
+  words?: string[];
+  flags: FlagName[];
+  load(): Promise<Handler>;
+}
+
+const SELECTION: FlagName[] = [
+  "task",
+  "profile",
+  "skill",
+  "no-skill",
+  "run-mode",
+  "model",
+  "permissions",
+  "terminal",
+  "cwd",
+  "timeout",
+];
+const TURN: FlagName[] = [...SELECTION, "message", "input-file", "output", "for", "detach", "name", "json"];
+
+export const COMMANDS = {
+  run: { flags: [...TURN, "resume"], load: async () => (await import("./run.ts")).run },
+  reply: { words: ["CONVERSATION"], flags: TURN, load: async () => (await import("./run.ts")).reply },
+  read: {
+    words: ["CONVERSATION"],
+    flags: ["all", "output", "json"],
+    load: async () => (await import("./read.ts")).read,
+  },
+  wait: { words: ["RUN"], flags: ["for", "output", "json"], load: async () => (await import("./wait.ts")).wait },
+  status: { flags: ["json"], load: async () => (await import("./status.ts")).status },
+  cancel: { words: ["RUN"], flags: [], load: async () => (await import("./cancel.ts")).cancel },
+  show: { flags: [...SELECTION, "brief", "json"], load: async () => (await import("./show.ts")).show },
+  setup: { flags: ["json"], load: async () => (await import("./setup.ts")).setup },
+  doctor: { flags: [...SELECTION, "live", "json"], load: async () => (await import("./doctor.ts")).doctor },
+  "profile add": {
+    words: ["NAME"],
+    flags: ["preset", "executor", "base-url", "model", "key-stdin", "default"],
+    load: async () => (await import("./profile.ts")).add,
+  },
+  "profile set": {
+    words: ["NAME"],
+    flags: ["base-url", "model", "key-stdin"],
+    load: async () => (await import("./profile.ts")).set,
+  },
+  "profile remove": { words: ["NAME"], flags: [], load: async () => (await import("./profile.ts")).remove },
+  "profile list": { flags: ["json"], load: async () => (await import("./profile.ts")).list },
+  "profile presets": { flags: ["json"], load: async () => (await import("./profile.ts")).presets },
+  "config get": { words: ["KEY"], flags: [], load: async () => (await import("./config.ts")).get },
+  "config set": { words: ["KEY", "VALUE"], flags: [], load: async () => (await import("./config.ts")).set },
+  "config unset": { words: ["KEY"], flags: [], load: async () => (await import("./config.ts")).unset },
+  connect: {
+    words: ["CALLER"],
+    flags: ["auto-route", "allow", "mcp", "remove", "dry-run"],
+    load: async () => (await import("./connect.ts")).connect,
+  },
+  "agents-md": { flags: [], load: async () => (await import("./agents-md.ts")).agentsMd },
+} satisfies Record<string, Command>;
+
+export type CommandName = keyof typeof COMMANDS;

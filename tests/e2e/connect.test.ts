@@ -1,0 +1,95 @@
+// connect changes a caller's own files, so each change must come out again exactly.
+import assert from "node:assert/strict";
+import { dirname, join } from "node:path";
+import { attempt } from "../../src/os/attempt.ts";
+import { namesIn } from "../../src/os/files.ts";
+import { answerOf, assertFails, boxTest } from "../support/box.ts";
+
+const ALL = ["--auto-route", "--allow", "--mcp"];
+const MARKDOWN = "# Mine\n\nKeep this, 中文.";
+const TOML = '# mine\nmodel = "x"\n\n[mcp_servers.other]\ncommand = "other"';
+const FILES = {
+  codex: { ".codex/AGENTS.md": MARKDOWN, ".codex/rules/summon.rules": "# mine", ".codex/config.toml": TOML },
+  claude: {
+    ".claude/CLAUDE.md": MARKDOWN,
+    ".claude/settings.json": '{\n\t"permissions": { "allow": [], "deny": ["Read(x)"] }\n}',
+    ".claude.json": '{"mine":1}',
+  },
+  gemini: {
+    ".gemini/GEMINI.md": MARKDOWN,
+    ".gemini/policies/summon.toml": "",
+    ".gemini/settings.json": '{ // mine\n  "mcpServers": { /* why */ "other": { "command": "other" }, },\n}',
+  },
+  grok: { ".grok/rules/summon.md": MARKDOWN, ".grok/config.toml": `${TOML}\n[permission]\nallow = ["Bash(ls)"]` },
+};
+const SAVED = {
+  "with no last line break": (text) => text,
+  "with CRLF and a byte order mark": (text) => `\uFEFF${text}\n`.replaceAll("\n", "\r\n"),
+};
+
+for (const [caller, files] of Object.entries(FILES)) {
+  const contents = (box) =>
+    Object.keys(files).map((file) => attempt(() => Deno.readTextFileSync(join(box.home, file))));
+  const connect = async (box, ...flags) => answerOf(await box.summon(["connect", caller, ...flags]));
+
+  for (const [how, save] of Object.entries(SAVED)) {
+    boxTest(
+      `connect ${caller}: linked files saved ${how} are changed once, and restored byte for byte`,
+      async (box) => {
+        for (const [file, text] of Object.entries(files)) {
+          Deno.mkdirSync(dirname(join(box.home, file)), { recursive: true });
+          Deno.symlinkSync(box.write(join(box.root, "dotfiles", file), save(text)), join(box.home, file));
+        }
+        const before = contents(box);
+        assert.equal((await connect(box)).match(/ off +would put/g).length, 3);
+        await connect(box, ...ALL, "--dry-run");
+        assert.deepEqual(contents(box), before);
+        await connect(box, ...ALL);
+        const after = contents(box);
+        for (const [index, text] of after.entries()) {
+          assert(text.includes("summon") && text.startsWith("\uFEFF") === before[index].startsWith("\uFEFF"));
+          if (before[index].includes("\r\n")) assert.doesNotMatch(text, /[^\r]\n/);
+        }
+        assert.equal((await connect(box, ...ALL)).match(/ on +has/g).length, 3);
+        assert.deepEqual(contents(box), after);
+        await connect(box, "--remove");
+        assert.deepEqual(contents(box), before);
+        assert(Object.keys(files).every((file) => Deno.lstatSync(join(box.home, file)).isSymlink));
+      },
+    );
+  }
+
+  boxTest(`connect ${caller}: the files that it made go again`, async (box) => {
+    await connect(box, ...ALL);
+    assert(contents(box).every(Boolean));
+    await connect(box, "--remove", ...ALL);
+    assert(contents(box).every((text) => text === undefined));
+  });
+}
+
+boxTest("connect changes no file when one does not parse", async (box) => {
+  const file = box.write(join(box.home, ".claude.json"), '{ "key": "sk-secret" oops');
+  const result = await box.summon(["connect", "claude", ...ALL]);
+  assertFails(result, 69, /left it as it was/);
+  assert.deepEqual([namesIn(box.home), Deno.readTextFileSync(file), result.stderr.includes("sk-secret")], [
+    [".claude.json"],
+    '{ "key": "sk-secret" oops',
+    false,
+  ]);
+});
+
+boxTest("what the user or the caller wrote afterwards survives an update and a removal", async (box) => {
+  const [notes, settings] = ["CLAUDE.md", "settings.json"].map((name) => join(box.home, ".claude", name));
+  box.write(notes, "before");
+  answerOf(await box.summon(["connect", "claude", "--auto-route", "--allow"]));
+  box.write(notes, `${Deno.readTextFileSync(notes)}after\n`);
+  const { permissions } = JSON.parse(Deno.readTextFileSync(settings));
+  box.write(settings, JSON.stringify({ permissions: { allow: [...permissions.allow, "Read(x)"] } }, null, 2));
+  box.configure({ tasks: { general: { auto_route: true } } });
+  assert.match(answerOf(await box.summon(["connect", "claude"])), /--auto-route +outdated/);
+  answerOf(await box.summon(["connect", "claude", "--auto-route"]));
+  assert.match(Deno.readTextFileSync(notes), /^before\n[^]*--task general[^]*\nafter\n$/);
+  answerOf(await box.summon(["connect", "claude", "--remove"]));
+  assert.equal(Deno.readTextFileSync(notes), "before\nafter\n");
+  assert.deepEqual(JSON.parse(Deno.readTextFileSync(settings)), { permissions: { allow: ["Read(x)"] } });
+});

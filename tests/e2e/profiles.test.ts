@@ -1,0 +1,161 @@
+// profile, config, and what doctor finds in a profile.
+import assert from "node:assert/strict";
+import { dirname, join } from "node:path";
+import { ROOT } from "../../scripts/build/programs.ts";
+import { parseEnvFile } from "../../src/config/env-file.ts";
+import { namesIn } from "../../src/os/files.ts";
+import { answerOf, assertFails, boxTest } from "../support/box.ts";
+import { Pane } from "../support/desktop.ts";
+import { fakeTest } from "../support/fake.ts";
+
+const KEY = "sk-planted-0123456789abcdef";
+const read = (...path) => Deno.readTextFileSync(join(...path));
+const add = (box, args, stdin = "") => box.summon(["profile", "add", ...args], { stdin });
+
+fakeTest("profile add writes a profile and a private key file, and never overwrites either", async (box) => {
+  const result = await add(box, ["ds", "--preset", "deepseek", "--key-stdin", "--default"], `\uFEFF${KEY}\r\n`);
+  assert(!(answerOf(result) + read(box.summonHome, "config.json")).includes(KEY));
+  const file = join(box.summonHome, "profiles", "ds.env");
+  const variables = parseEnvFile(read(file), file);
+  assert.deepEqual(
+    [
+      Deno.statSync(file).mode & 0o777,
+      variables.ANTHROPIC_API_KEY,
+      variables.ANTHROPIC_BASE_URL,
+      variables.ANTHROPIC_DEFAULT_HAIKU_MODEL,
+    ],
+    [0o600, KEY, "https://api.deepseek.com/anthropic", "deepseek-v4-pro"],
+  );
+  assert.match(
+    answerOf(await box.summon(["show", "--brief"])),
+    /^Default: task general, profile ds, model deepseek-v4-pro.*permissions edit/,
+  );
+  const before = read(box.summonHome, "config.json");
+  for (const name of ["ds", "codex"]) assertFails(await add(box, [name, "--preset", "zai"]), 64, /already/);
+  assertFails(await add(box, ["../x", "--preset", "zai"]), 64, /cannot name/);
+  assertFails(await add(box, ["x", "--preset", "deepsek"]), 64, /did you mean "deepseek"/);
+  assertFails(await add(box, ["x", "--preset", "ollama"]), 64, /pass --model/);
+  assertFails(await add(box, ["x", "--preset", "minimax", "--executor", "codex"]), 64, /no address for codex/);
+  assertFails(await add(box, ["x", "--preset", "zai", "--key-stdin"], "it's"), 64, /quote/);
+  assert.deepEqual([read(box.summonHome, "config.json"), namesIn(dirname(file))], [before, ["ds.env"]]);
+
+  answerOf(
+    await box.summon(["profile", "set", "ds", "--model", "deepseek-flash", "--key-stdin"], {
+      stdin: "sk-$&-another-key",
+    }),
+  );
+  assert.match(read(file), /ANTHROPIC_API_KEY='sk-\$&-another-key'[^]*HAIKU_MODEL='deepseek-flash'/);
+  assert.match((await box.summon(["profile", "remove", "ds"])).stderr, /it was the default profile/);
+  assert.deepEqual([namesIn(dirname(file)), read(box.summonHome, "config.json").includes('"ds"')], [[], false]);
+});
+
+fakeTest("with no key, profile add names the file to fill in, and a run names it too", async (box) => {
+  assert.match(answerOf(await add(box, ["z", "--preset", "zai"])), /Fill in ANTHROPIC_AUTH_TOKEN in \/.*z\.env/);
+  assertFails(await box.run(["--profile", "z"]), 69, /needs ANTHROPIC_AUTH_TOKEN/, /z\.env/);
+  assert.match(answerOf(await box.summon(["profile", "list"])), /\nz +claude-code, glm-5\.3 +profile "z" needs/);
+});
+
+fakeTest("on a terminal profile add asks for what is missing, and does not show the key", async (box) => {
+  const pane = new Pane(box);
+  await pane.tmux("new-session", "-d", "-x", "200", "sh", "-c", '"$0" profile add mine; read _', box.program);
+  for (const [question, answer] of [[/Preset/, "openrouter"], [/Model:/, "some/model"]]) {
+    await pane.shows(question);
+    await pane.type(answer);
+  }
+  await pane.shows(/Key \(not shown\)/);
+  await pane.tmux("send-keys", KEY, "Enter");
+  assert(!(await pane.shows(/Added profile mine/)).includes(KEY));
+  assert(read(box.summonHome, "profiles", "mine.env").includes(KEY));
+});
+
+boxTest("config set keeps comments, order, line ends and the byte order mark, and unset undoes it", async (box) => {
+  const text =
+    '\uFEFF{\r\n  // mine\r\n  "profiles": { "z.ai": { "executor": "codex" } }, // kept\r\n  "defaults": {\r\n    "timeout": "5m", // why\r\n    "trust": "ask",\r\n    "max_depth": 1\r\n  },\r\n}\r\n';
+  const file = box.write(join(box.summonHome, "config.json"), text);
+  const config = async (...args) => answerOf(await box.summon(["config", ...args]));
+  await config("set", "defaults.max_depth", "2");
+  assert.equal(read(file), text.replace(": 1", ": 2"));
+  await config("unset", "defaults.trust");
+  assert.equal(read(file), text.replace(": 1", ": 2").replace('    "trust": "ask",\r\n', ""));
+  await config("set", "profiles.z.ai.model", "it's $1");
+  await config("set", "profiles.z.ai.args", '["a"]');
+  assert.deepEqual(JSON.parse(await config("get", "profiles.z.ai")), {
+    executor: "codex",
+    model: "it's $1",
+    args: ["a"],
+  });
+  assert.equal(await config("get", "defaults.run_mode"), "visible\n");
+});
+
+boxTest("a refused edit, or a broken file, leaves the file as it was", async (box) => {
+  const file = box.write(join(box.summonHome, "config.json"), '{ "version": 1 } // mine');
+  const refused = [["defaults.run_mode", "window"], ["defaults.timout", "5m"], ["defaults.profile", "gone"], [
+    "version.x",
+    "1",
+  ], ["profiles.new.model", "m"]];
+  for (const [key, value] of refused) {
+    assertFails(await box.summon(["config", "set", key, value]), 78, /nothing was changed/);
+  }
+  assertFails(await box.summon(["config", "get", "defaults.timout"]), 64, /did you mean "timeout"/);
+  assert.equal(read(file), '{ "version": 1 } // mine');
+  box.write(file, "{ broken");
+  for (const args of [["config", "set", "defaults.timeout", "5m"], ["profile", "add", "x", "--preset", "zai"]]) {
+    assertFails(await box.summon(args), 78, /not valid JSON/);
+  }
+  assert.deepEqual([read(file), namesIn(box.summonHome)], ["{ broken", ["config.json"]]);
+});
+
+fakeTest("doctor warns of each mistake in a profile, and its commands mend them", async (box) => {
+  const file = box.writeEnvFile("gw.env", { ANTHROPIC_BASE_URL: "https://gw.example/v1/", ANTHROPIC_AUTH_TOKEN: KEY });
+  Deno.chmodSync(file, 0o644);
+  box.configure({ profiles: { gw: { executor: "claude-code", env_file: "gw.env" } } });
+  const warnings = async () =>
+    JSON.parse(answerOf(await box.summon(["doctor", "--profile", "gw", "--json"]))).checks.filter(({ status, level }) =>
+      status === "warning" && level !== "launch"
+    );
+  const found = await warnings();
+  assert.deepEqual(found.map(({ level }) => level), ["api", "api", "api", "keys", "routes"]);
+  const env = { PATH: `${dirname(box.program)}:${box.env.PATH}` };
+  for (const { hint } of found) answerOf(await box.spawn(["sh", "-c", hint], { env }).done);
+  assert.deepEqual(await warnings(), []);
+  assert.equal(parseEnvFile(read(file), file).ANTHROPIC_BASE_URL, "https://gw.example");
+});
+
+fakeTest("a model that the env file names is shown", async (box) => {
+  box.writeEnvFile("gw.env", { ANTHROPIC_AUTH_TOKEN: KEY, ANTHROPIC_MODEL: "some-model" });
+  box.configure({ profiles: { gw: { executor: "claude-code", env_file: "gw.env" } } });
+  assert.match(answerOf(await box.summon(["show", "--profile", "gw"])), /model +some-model +\(env_file\)/);
+  assert.match((await box.run(["--profile", "gw"])).stderr, /model some-model,/);
+});
+
+fakeTest(
+  "the shipped writing skill is offered, works from a binary on its own, and gives way to an installed one",
+  async (box, fake) => {
+    assertFails(await box.run(["--task", "writing"]), 64, /summon config set tasks\.writing\.skill content-writing/);
+    box.configure({ tasks: { writing: { skill: "content-writing" } } });
+    const alone = join(box.root, "summon");
+    Deno.linkSync(box.program, alone);
+    const skillOf = ({ prompt }) => /instructions: (.*)/.exec(prompt)[1];
+    answerOf(await box.spawn([alone, "run", "--task", "writing", "-m", "a post"]).done);
+    assert.equal(read(skillOf(await fake.reached())), read(ROOT, "skills", "content-writing.md"));
+    const own = box.installSkill("content-writing");
+    answerOf(await box.run(["--task", "writing"]));
+    assert.equal(skillOf(await fake.reached("launch", 2)), own);
+  },
+);
+
+fakeTest("show --brief names all that there is to choose in 1.5 KB, with ten skills", async (box) => {
+  const skills = Array.from({ length: 10 }, (_, index) => `a-skill-with-a-long-name-${index}`);
+  for (const name of skills) box.installSkill(name);
+  const text = answerOf(await box.summon(["show", "--brief"]));
+  assert(text.length <= 1500, text);
+  for (
+    const name of [
+      ...skills,
+      "content-writing",
+      "general",
+      "auto_route, web supplement, needs a skill",
+      "Profiles: claude, fake\n",
+    ]
+  ) assert(text.includes(name), name);
+});

@@ -1,0 +1,49 @@
+// Where the agents and PowerShell behave differently on Windows, as plans on a described host.
+import assert from "node:assert/strict";
+import { isListedAsTrusted } from "../../src/agents/common/trust.ts";
+import { withTerminalOf } from "../../src/launch/environment.ts";
+import { planDispatch } from "../../src/runs/dispatch.ts";
+import { describedHost, planOn } from "../support/host.ts";
+
+const HOME = "C:\\Users\\Some One";
+
+Deno.test("Codex's hooks are trusted under the key that it makes up on Windows", async () => {
+  const { argv } = await planOn(describedHost("windows"), "codex", {});
+  assert(argv.some((word) => word.includes(JSON.stringify("C:\\<session-flags>\\config.toml:stop:0:0"))));
+});
+
+Deno.test("with Codex's Windows sandbox off, a level that edits gets a warning", async () => {
+  const warnings = async (permissions, config = "") =>
+    (await planOn(describedHost("windows", {}, { [`${HOME}\\.codex\\config.toml`]: config }), "codex", { permissions }))
+      .warnings;
+  assert.match((await warnings("edit"))[0], /cannot edit/);
+  assert.deepEqual([await warnings("edit", '[windows]\nsandbox = "elevated"'), await warnings("read-only")], [[], []]);
+});
+
+Deno.test("Qwen's hook names the shell that it is quoted for", async () => {
+  const { files, env } = await planOn(describedHost("windows"), "qwen", {});
+  const [hook] = JSON.parse(files[env.QWEN_CODE_SYSTEM_SETTINGS_PATH]).hooks.Stop[0].hooks;
+  assert.deepEqual([hook.shell, hook.command[0]], ["powershell", "&"]);
+});
+
+Deno.test("the user's trust in a folder is found in Gemini's spelling", () => {
+  const trusts = (platform, cwd, key) =>
+    isListedAsTrusted({
+      route: { cwd },
+      host: describedHost(platform, {}, { list: JSON.stringify({ [key]: "TRUST_FOLDER" }) }),
+    }, "list");
+  assert(trusts("windows", "C:\\Work\\Site", "c:/work"));
+  assert(trusts("darwin", "/Users/Me/Site", "/users/me/site"));
+  assert(!trusts("linux", "/home/Site", "/home/site"));
+});
+
+Deno.test("a caller's TERM=dumb does not reach an agent in a window", () => {
+  assert.deepEqual(withTerminalOf({ TERM: "dumb" }, { TERM: "dumb", A: "1" }), { A: "1" });
+  assert.deepEqual(withTerminalOf({ TERM: "xterm" }, { TERM: "dumb" }), { TERM: "xterm" });
+});
+
+Deno.test("Windows PowerShell is started without PowerShell 7's module path", () => {
+  const host = describedHost("windows", { PSMODULEPATH: "C:\\pwsh\\Modules" });
+  const { argv, env } = planDispatch({ run: "r", worker: ["summon.exe", "worker", "C:\\run"], script: "", host });
+  assert.deepEqual([argv[0], env.PSMODULEPATH, env.USERPROFILE], ["powershell.exe", undefined, HOME]);
+});
