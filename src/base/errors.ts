@@ -17,6 +17,10 @@ export const EXIT_CODES = {
   run_attached: 65,
   unknown_conversation: 65,
   output_unwritable: 65,
+  bad_attachment: 65,
+  no_repository: 65,
+  diff_empty: 65,
+  apply_conflict: 65,
   cli_missing: 69,
   key_missing: 69,
   skill_missing: 69,
@@ -30,6 +34,7 @@ export const EXIT_CODES = {
   temp_unusable: 69,
   agent_state: 69,
   no_transcript: 69,
+  git_failed: 69,
   // An agent that exits non-zero passes on its own code in place of this one.
   agent_exit: 70,
   turn_failed: 70,

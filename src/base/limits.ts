@@ -1,6 +1,7 @@
 const MB = 1024 * 1024;
 
 export const MAX_REQUEST_BYTES = 3 * MB;
+export const MAX_ATTACHMENT_BYTES = 20 * MB;
 /** Config files, env files and each SKILL.md. */
 export const MAX_SETTINGS_BYTES = MB;
 /** One answer, and one line of an agent's output or transcript, in UTF-16 code units. */

@@ -30,6 +30,12 @@ export const FLAGS = {
   detach: {},
   name: { value: "NAME" },
   resume: { value: "TOKEN", takes: "anything" },
+  attach: { value: "FILE", list: "attach" },
+  "add-dir": { value: "FOLDER", list: "addDirs" },
+  diff: { value: "BASE", takes: "optional" },
+  worktree: {},
+  discard: {},
+  profiles: { value: "A,B,C" },
   preset: { value: "NAME" },
   executor: { value: "NAME" },
   "base-url": { value: "URL" },
@@ -71,10 +77,22 @@ const SELECTION: FlagName[] = [
   "cwd",
   "timeout",
 ];
-const TURN: FlagName[] = [...SELECTION, "message", "input-file", "output", "for", "detach", "name", "json"];
+const TURN: FlagName[] = [
+  ...SELECTION,
+  "message",
+  "input-file",
+  "output",
+  "for",
+  "detach",
+  "name",
+  "attach",
+  "add-dir",
+  "diff",
+  "json",
+];
 
 export const COMMANDS = {
-  run: { flags: [...TURN, "resume"], load: async () => (await import("./run.ts")).run },
+  run: { flags: [...TURN, "worktree", "resume"], load: async () => (await import("./run.ts")).run },
   reply: { words: ["CONVERSATION"], flags: TURN, load: async () => (await import("./run.ts")).reply },
   read: {
     words: ["CONVERSATION"],
@@ -84,6 +102,11 @@ export const COMMANDS = {
   wait: { words: ["RUN"], flags: ["for", "output", "json"], load: async () => (await import("./wait.ts")).wait },
   status: { flags: ["json"], load: async () => (await import("./status.ts")).status },
   cancel: { words: ["RUN"], flags: [], load: async () => (await import("./cancel.ts")).cancel },
+  compare: {
+    flags: ["profiles", ...TURN.filter((flag) => flag !== "profile"), "worktree"],
+    load: async () => (await import("./compare.ts")).compare,
+  },
+  apply: { words: ["CONVERSATION"], flags: ["discard", "json"], load: async () => (await import("./apply.ts")).apply },
   show: { flags: [...SELECTION, "brief", "json"], load: async () => (await import("./show.ts")).show },
   setup: { flags: ["json"], load: async () => (await import("./setup.ts")).setup },
   doctor: { flags: [...SELECTION, "live", "json"], load: async () => (await import("./doctor.ts")).doctor },

@@ -54,18 +54,21 @@ export async function deliverText(text: string, report: object, flags: DeliveryF
 
 type Unwritten = "closed_pipe" | "output_unwritable" | "cancelled";
 
-function sayUnwritten(problem: Unwritten): number {
+export function sayUnwritten(problem: Unwritten): number {
   return sayExit(problem === "closed_pipe" ? CLOSED_PIPE : EXIT_CODES[problem], problem);
 }
 
-function fileAnswer(text: string | undefined, { output }: DeliveryFlags): { output?: string; error?: SummonError } {
+export function fileAnswer(
+  text: string | undefined,
+  { output }: DeliveryFlags,
+): { output?: string; error?: SummonError } {
   if (!text || !output || isStdout(output)) return {};
   const error = writeOutputFile(output, text);
   return error ? { error } : { output };
 }
 
 /** Prints the answer, the path of the file that has it, or the report. Says why, if not all of that was written. */
-async function printAnswer(
+export async function printAnswer(
   report: object,
   answer = "",
   output: string | undefined,

@@ -1,6 +1,7 @@
+import { basename } from "node:path";
 import type { ErrorCode } from "../base/errors.ts";
 import type { RunRecord } from "../runs/record.ts";
-import { resumeToken } from "../service/report.ts";
+import { changeSummary, resumeToken } from "../service/report.ts";
 import type { Failure, Outcome } from "../turn/outcome.ts";
 import { quote, say } from "./print.ts";
 
@@ -33,6 +34,10 @@ export function sayOutcome(record: RunRecord, outcome: Outcome): void {
   quote("agent stdout", failure?.stdout);
   quote("agent stderr", failure?.stderr);
   if (partial !== failure?.stdout) quote("partial text, not an answer", partial);
+  if (outcome.changes?.length) say(changeSummary(outcome.changes));
+  if (record.worktree) {
+    say(`the work is in ${record.worktree.path}; bring it in with: summon apply ${basename(record.worktree.branch)}`);
+  }
   for (const warning of warnings) say(warning, "warning");
   const token = resumeToken(record, outcome);
   if (token) say(`to keep this route, pass the token to \`summon reply\`; or continue with --resume ${token}`);

@@ -11,10 +11,12 @@ import { Narrator } from "./narrator.ts";
 import { printLines } from "./print.ts";
 import { type RequestFlags, requestSource } from "./request-source.ts";
 
-export interface TurnFlags extends Omit<Selection, "resume" | "carried">, DeliveryFlags, RequestFlags {
-  detach?: boolean;
-  name?: string;
-}
+export interface TurnFlags
+  extends
+    Omit<Selection, "resume" | "carried">,
+    DeliveryFlags,
+    RequestFlags,
+    Pick<RunOrder, "detach" | "name" | "attach" | "diff" | "worktree"> {}
 
 /** `summon run`: hands a request to an agent, and delivers its answer or its failure. */
 export function run(flags: TurnFlags & { resume?: string }, host: Host): Promise<number> {
@@ -31,7 +33,7 @@ export function reply(conversation: string, flags: TurnFlags, host: Host): Promi
 
 /** @throws {SummonError} for flags that do not go together. */
 export function orderOf(flags: TurnFlags, signal: AbortSignal): RunOrder {
-  const { detach, name } = flags;
+  const { detach, name, attach, diff, worktree } = flags;
   const request = requestSource(flags, signal);
   if (detach && flags.output) {
     throw new SummonError("usage", "a detached run has no answer to write yet", "pass --output to `summon wait`");
@@ -42,6 +44,9 @@ export function orderOf(flags: TurnFlags, signal: AbortSignal): RunOrder {
     request,
     detach,
     name,
+    attach,
+    diff,
+    worktree,
     forMs: flags.for === undefined ? undefined : parseDuration(flags.for),
   };
 }

@@ -23,13 +23,17 @@ function rowOf({ run, profile, run_mode, age_ms, state }: RunListing): string[] 
   return [run, profile, run_mode, formatDuration(age_ms), state === "needs_user" ? "needs the user" : state];
 }
 
-function conversationLines({ windows, names }: Status): string[] {
+function conversationLines({ windows, names, worktrees }: Status): string[] {
   const table = (heading: string[], rows: string[][]): string[] =>
     rows.length > 0 ? ["", ...columns([heading, ...rows])] : [];
   return [
     ...table(
       ["WINDOW", "PROFILE", "AGE", "FOLDER"],
       windows.map(({ run, profile, age_ms, cwd }) => [run, profile, formatDuration(age_ms), cwd]),
+    ),
+    ...table(
+      ["WORKTREE", "PROFILE", "AGE", "PROJECT"],
+      worktrees.map(({ run, profile, age_ms, project }) => [run, profile, formatDuration(age_ms), project]),
     ),
     ...table(
       ["NAME", "PROFILE", "FOLDER"],

@@ -8,6 +8,7 @@ import { Narrator } from "./narrator.ts";
 export async function wait(run: string, flags: DeliveryFlags & { for?: string }, host: Host): Promise<number> {
   const forMs = flags.for === undefined ? undefined : parseDuration(flags.for);
   const delivery = checkDelivery(flags);
+  if (/[, ]/.test(run)) return await (await import("./compare.ts")).waitAll(run.split(/[, ]/), forMs, delivery, host);
   const narrator = new Narrator();
   return await deliver(await narrator.during(waitForRun({ run, forMs }, host, narrator)), delivery, narrator.signal);
 }

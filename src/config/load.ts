@@ -21,6 +21,7 @@ const BASE: Omit<Config, "footprint"> = {
     timeout: "60m",
     terminal: null,
     display: null,
+    changes: true,
     trust: "grant",
     max_depth: 1,
     signal_timeout: "3m",
@@ -50,7 +51,28 @@ export function configFiles(host: Host): { shipped?: string; user: string; local
 export function loadConfig(host: Host, footprint: Footprint, userText?: string): Config {
   const { shipped, user, local } = configFiles(host);
   const layers = [readLayer(shipped, host) ?? SHIPPED, readLayer(user, host, userText), readLayer(local, host)];
-  return layers.reduce<Config>((config, layer) => mergeLayers(config, layer ?? {}), { ...BASE, footprint });
+  return layers.reduce<Config>((config, layer) => mergeLayers(withoutNamesakes(config, layer), layer ?? {}), {
+    ...BASE,
+    footprint,
+  });
+}
+
+/**
+ * A user can have an executor or a task of their own under a name that is shipped too. Merging would turn such an
+ * executor into an ACP agent, and give such a task a diff.
+ */
+function withoutNamesakes(config: Config, layer?: Layer): Config {
+  const ownExecutor = (name: string): boolean => {
+    const { command, protocol, background, answer } = entryOf(layer?.executors, name) ?? {};
+    return config.executors[name].protocol === "acp" && Boolean(command && (protocol || background || answer));
+  };
+  const ownTask = (name: string): boolean =>
+    Boolean(entryOf(SHIPPED.tasks, name)?.diff && entryOf(layer?.tasks, name)?.description);
+  const without = <T>(table: Record<string, T>, own: (name: string) => boolean): Record<string, T> =>
+    Object.fromEntries(Object.entries(table).filter(([name]) => !own(name)));
+  return layer
+    ? { ...config, executors: without(config.executors, ownExecutor), tasks: without(config.tasks, ownTask) }
+    : config;
 }
 
 function readLayer(

@@ -61,6 +61,9 @@ const executor = section({
   model_args: words,
   resume_args: words,
   skill_args: words,
+  dir_args: words,
+  attachments: z.array(z.enum(["image", "pdf"])),
+  attach_args: words,
   permissions,
   api: section({ endpoint: name, keys: words, drop: words, models: words, appends: name }),
   answer: section({ ...selection, join: flag }),
@@ -75,6 +78,7 @@ const runSettings = {
   permissions: z.enum(PERMISSION_LEVELS),
   timeout: duration,
   terminal: nameOrNull,
+  changes: flag,
 };
 
 /** One configuration file. */
@@ -117,6 +121,7 @@ export const layerSchema = section({
       auto_route: flag,
       codex_web: z.enum(["supplement", "off"]),
       restore_answer: flag,
+      diff: flag,
     }),
   ),
   skills: z.record(name, section({ path: name })),

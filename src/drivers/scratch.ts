@@ -1,3 +1,4 @@
+import { Buffer } from "node:buffer";
 import { join } from "node:path";
 import { tempError } from "../base/errors.ts";
 import { parseJson } from "../base/json.ts";
@@ -10,13 +11,16 @@ import { peekText } from "../os/text.ts";
  * Makes the files and folders that an agent and its hook need.
  * @throws {SummonError} when they cannot be written.
  */
-export function writeScratch({ files }: AgentCommand, folder: SessionFolder, withEvents = false): void {
+export function writeScratch({ files, binaries = {} }: AgentCommand, folder: SessionFolder, withEvents = false): void {
   try {
     if (withEvents) Deno.mkdirSync(folder.events, { mode: 0o700 });
     if (Object.keys(files).length > 0) Deno.mkdirSync(folder.scratch, { mode: 0o700 });
     for (const [path, text] of Object.entries(files)) {
       if (text === null) Deno.mkdirSync(path, { mode: 0o700 });
       else Deno.writeTextFileSync(path, text, { mode: 0o600 });
+    }
+    for (const [path, data] of Object.entries(binaries)) {
+      Deno.writeFileSync(path, Buffer.from(data, "base64"), { mode: 0o600 });
     }
   } catch (error) {
     throw tempError(folder.path, error);

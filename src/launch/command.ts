@@ -1,6 +1,7 @@
 import { SummonError } from "../base/errors.ts";
 import { type Env, homeOf, hookProgram, type Host, pathsOf } from "../base/host.ts";
 import type { Config, Mode } from "../config/schema.ts";
+import type { Attachment } from "../route/attachment.ts";
 import type { Route } from "../route/route.ts";
 import { inheritedEnv, nextDepth } from "./environment.ts";
 import { grantFor } from "./permissions.ts";
@@ -17,6 +18,8 @@ export interface AgentCommand {
   stdoutFolder?: string;
   /** Scratch files to write, by path. A path with `null` is a folder. */
   files: Record<string, string | null>;
+  /** More of them, in base64. */
+  binaries?: Record<string, string>;
   /** The one of them that holds the request. */
   promptFile?: string;
   /** The protocol's own data. */
@@ -35,6 +38,7 @@ export interface SessionFolder {
 export interface PlanInput extends Pick<PlanContext, "route" | "api" | "host" | "handoff" | "takesOver"> {
   config: Config;
   protocol: Protocol;
+  attachments?: Attachment[];
   /** The words that start the agent's CLI. */
   program: string[];
   folder: SessionFolder;
@@ -70,7 +74,18 @@ export function planCommand(
     SUMMON_DEPTH: String(nextDepth(host, config.defaults.max_depth)),
     SUMMON_RUN: folder.id,
   };
+  const attachedFolder = join(folder.scratch, "attached");
+  const attached = (input.attachments ?? []).map((attachment, index) => ({
+    ...attachment,
+    path: join(
+      attachedFolder,
+      `${index + 1}-${attachment.name.replace(/\.\w*$/, "").replace(/[^\w-]+/g, "_").slice(0, 60)}.${
+        attachment.mime.split("/")[1]
+      }`,
+    ),
+  }));
   const context: PlanContext = {
+    attached,
     ...input,
     defaults: config.defaults,
     env,
@@ -96,12 +111,18 @@ export function planCommand(
     ...route.skill.value ? executor.skill_args ?? [] : [],
     ...profile.args ?? [],
   ];
-  const after = [
-    ...route.resume ? overrides?.resume_args ?? required("resume_args", "resume", route) : [],
-    ...prompt === undefined ? [] : promptArgs(mode, route),
+  const filled = (words: string[], more?: Env): string[] => words.map((word) => fill(word, { ...values, ...more }));
+  const dirArgs = overrides?.dir_args ?? executor.dir_args;
+  if (route.addDirs.length > 0 && !dirArgs) required("dir_args", "open another folder", route);
+  const argv = [
+    ...input.program,
+    ...filled(before),
+    ...route.addDirs.flatMap((dir) => filled(dirArgs!, { dir })),
+    ...added.args ?? [],
+    ...filled(route.resume ? overrides?.resume_args ?? required("resume_args", "resume", route) : []),
+    ...attached.flatMap(({ path }) => filled(overrides?.attach_args ?? executor.attach_args ?? [], { file: path })),
+    ...filled(prompt === undefined ? [] : promptArgs(mode, route)),
   ];
-  const filled = (words: string[]): string[] => words.map((word) => fill(word, values));
-  const argv = [...input.program, ...filled(before), ...added.args ?? [], ...filled(after)];
   checkPromptFits(context, mode, argv);
 
   return {
@@ -110,7 +131,12 @@ export function planCommand(
     cwd: route.cwd,
     stdin: mode.prompt === "stdin" ? prompt : undefined,
     stdoutFolder: !interactive && writesToFile(mode, route, host) ? homeOf(host) : undefined,
-    files: { ...promptFile && prompt !== undefined && { [promptFile]: prompt }, ...added.files },
+    files: {
+      ...promptFile && prompt !== undefined && { [promptFile]: prompt },
+      ...attached.length > 0 && { [attachedFolder]: null },
+      ...added.files,
+    },
+    binaries: Object.fromEntries(attached.map(({ path, data }) => [path, data])),
     promptFile,
     memo: added.memo,
     notes: added.notes ?? [],
@@ -160,7 +186,11 @@ function writesToFile({ stdout, prompt }: Mode, route: Route, host: Host): boole
   return stdout === "file" && host.platform !== "windows";
 }
 
-function required(key: "model_args" | "resume_args", ability: string, { executor, settings }: Route): string[] {
+function required(
+  key: "model_args" | "resume_args" | "dir_args",
+  ability: string,
+  { executor, settings }: Route,
+): string[] {
   const args = settings.executor[key];
   if (args?.length) return args;
   const hint = `if its CLI can, set executors.${executor.value}.${key}`;

@@ -2,6 +2,7 @@ import { parseDuration } from "../base/duration.ts";
 import { secretsIn } from "../base/secrets.ts";
 import { credentialSources } from "../config/api.ts";
 import type { AnswerRules } from "../turn/conclusion.ts";
+import { type Repository, repositoryOf } from "../workspace/repository.ts";
 import { type AgentCommand, planCommand, type PlanInput, type SessionFolder, titleOf } from "./command.ts";
 
 export type DriverName = "stream" | "interface";
@@ -21,6 +22,8 @@ export interface LaunchPlan extends AgentCommand, AnswerRules {
   restart?: boolean;
   /** For a turn that the interface cannot take: how to open that afterwards. */
   reopen?: AgentCommand;
+  /** Where to look for the files that the turn changes. */
+  repository?: Repository;
   signalTimeoutMs: number;
   notes: string[];
 }
@@ -34,7 +37,7 @@ export function planLaunch(input: PlanInput): LaunchPlan {
   const { executor, profile, task } = route.settings;
   const inWindow = route.runMode.value === "visible";
   const hasInterface = inWindow && Boolean(executor.visible && protocol.hasInterface);
-  const obstacle = hasInterface ? protocol.interfaceObstacle?.(route) : undefined;
+  const obstacle = hasInterface ? protocol.interfaceObstacle?.(input) : undefined;
   const interactive = hasInterface && !obstacle;
   const { session, ...command } = planCommand(
     input,
@@ -43,7 +46,11 @@ export function planLaunch(input: PlanInput): LaunchPlan {
   );
   const resume = { ...route.resume!, session: session! };
   const reopen = obstacle
-    ? planCommand({ ...input, route: { ...route, resume }, handoff: undefined }, executor.visible!, true)
+    ? planCommand(
+      { ...input, route: { ...route, resume }, handoff: undefined, attachments: [] },
+      executor.visible!,
+      true,
+    )
     : undefined;
   const { id, path, events, scratch } = input.folder;
   const { permissions, model, skill, addDirs } = route;
@@ -71,6 +78,10 @@ export function planLaunch(input: PlanInput): LaunchPlan {
       addDirs,
     ]),
     reopen,
+    restart: Boolean(input.attachments?.length) && interactive,
+    repository: (task.changes ?? profile.changes ?? config.defaults.changes)
+      ? repositoryOf(route.cwd, host)
+      : undefined,
     signalTimeoutMs: parseDuration(config.defaults.signal_timeout),
     notes: [
       ...obstacle ? [`${obstacle}, so the window shows live output, and then the interface`] : [],

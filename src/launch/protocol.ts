@@ -1,6 +1,7 @@
 import type { Env, Host } from "../base/host.ts";
 import type { Api } from "../config/api.ts";
 import type { Config, Executor, Mode } from "../config/schema.ts";
+import type { Attachment } from "../route/attachment.ts";
 import type { Route } from "../route/route.ts";
 import type { Readers } from "./readers.ts";
 
@@ -12,6 +13,8 @@ export interface PlanContext {
   defaults: Config["defaults"];
   /** Without one, the interface only opens the conversation. */
   handoff?: string;
+  /** The images and PDFs. Each is also a private file with a plain name, at `path`, until the turn is over. */
+  attached: (Attachment & { path: string })[];
   /** The agent's environment so far. */
   env: Env;
   /** The agent's own interface will run, not its non-interactive protocol. */
@@ -45,7 +48,9 @@ export interface Contribution<Memo> {
   /** The scratch file that holds the request. */
   promptFile?: string;
   /** Configured keys to replace, for this launch. */
-  overrides?: Pick<Mode, "prompt" | "prompt_args"> & Pick<Executor, "model_args" | "resume_args">;
+  overrides?:
+    & Pick<Mode, "prompt" | "prompt_args">
+    & Pick<Executor, "model_args" | "resume_args" | "attach_args" | "dir_args">;
   /** Things that the user should be told. */
   notes?: string[];
   /** Things that go with the result, and that `doctor` reports too. */
@@ -57,7 +62,7 @@ export interface Protocol<Memo = unknown> {
   /** Its readers can follow the agent's own interface. Without that, a window shows live output. */
   hasInterface?: boolean;
   /** Why the interface cannot take this turn, if it cannot. The window shows live output, then opens the interface. */
-  interfaceObstacle?(route: Route): string | undefined;
+  interfaceObstacle?(turn: { route: Route; attachments?: Attachment[] }): string | undefined;
   /** @throws {SummonError} when the launch must not happen. It changes nothing on the machine. */
   plan(context: PlanContext): Contribution<Memo>;
   /** Whether the agent's files show that it has no login, for a CLI that cannot be asked. */
@@ -66,6 +71,8 @@ export interface Protocol<Memo = unknown> {
   autoObstacle?(api: Api): string | undefined;
   /** Changes the agent's own state before the launch, and returns what the user should be told. */
   prepare?(memo: Memo): Promise<string[]>;
+  /** Takes back the trust that was recorded for a folder that is gone, and for those in it. */
+  forget?(machine: Pick<PlanContext, "host" | "env">, folder: string): Promise<unknown>;
   /** Loaded apart, because a caller that only plans a run has no use for the schemas of the agent's events. */
   readers(): Promise<Readers<Memo>>;
 }

@@ -2,7 +2,7 @@ import type { Host } from "../base/host.ts";
 
 /** Words as one command for a POSIX shell. */
 export function posixCommand(words: string[]): string {
-  return words.map((word) => /^[\w/.:+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`).join(" ");
+  return words.map((word) => /^[\w/.,:+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`).join(" ");
 }
 
 /** Words as one command for PowerShell, which also takes typographic quotes for quotes. */

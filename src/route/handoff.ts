@@ -1,10 +1,11 @@
+import type { Material } from "./attachment.ts";
 import type { Route } from "./route.ts";
 
 const OPENING = "Summon hands you the request below, word for word.";
 const REQUEST_LABEL = "\n\nRequest:\n";
 
 /** The text that the agent gets: a fixed header, then the request unchanged. */
-export function composeHandoff({ skill }: Pick<Route, "skill">, request: string): string {
+export function composeHandoff({ skill }: Pick<Route, "skill">, request: string, material: Material[] = []): string {
   // Coming first, the header also keeps a request that starts with / or ! from being run as a command.
   const header = [
     OPENING,
@@ -12,7 +13,8 @@ export function composeHandoff({ skill }: Pick<Route, "skill">, request: string)
     "Put this turn's whole deliverable in your last message. If the user asked for stages, do only the current one.",
     "Do the work yourself: do not delegate it to another agent CLI.",
   ];
-  return header.join("\n") + REQUEST_LABEL + request;
+  return header.join("\n") + REQUEST_LABEL + request +
+    material.map(({ label, text }) => `\n\n--- Material: ${label} ---\n${text}\n--- End of material ---`).join("");
 }
 
 /** The request in a prompt that a transcript holds: a handoff without its header, or what the user typed. */

@@ -39,7 +39,7 @@ export function checkRequest(text: string, origin: string): string {
   );
 }
 
-function tooLarge(): SummonError {
+export function tooLarge(): SummonError {
   return new SummonError(
     "request_too_large",
     `the request is over the limit of ${megabytes(MAX_REQUEST_BYTES)}`,

@@ -28,6 +28,10 @@ type Flag = "cancel" | "full";
 
 const SESSION_FILES = ["scratch", "events", "inbox", "window.json", "bypassed.json"];
 
+export function newRunId(): string {
+  return crypto.randomUUID().slice(-12);
+}
+
 export function isRunId(text: string): boolean {
   return /^[0-9a-f]{12}$/.test(text);
 }
@@ -37,8 +41,8 @@ export class RunFolder {
   constructor(readonly path: string) {}
 
   /** A new run's folder, which is not made yet. */
-  static next(root: string): RunFolder {
-    return new RunFolder(join(root, crypto.randomUUID().slice(-12)));
+  static next(root: string, id = newRunId()): RunFolder {
+    return new RunFolder(join(root, id));
   }
 
   /** Every run folder, including those of delivered runs whose window is still open. */
@@ -159,4 +163,12 @@ export function unknownRun(id: string): SummonError {
 /** For a `catch`: a run can be collected while it is being looked at. */
 export function unlessCollected(error: unknown): undefined {
   if (!(error instanceof SummonError && error.code === "unknown_run")) throw error;
+}
+
+/** The runs that have not ended and that `wanted` accepts. */
+export function unfinishedRuns(root: string, wanted: (run: Run) => boolean): Run[] {
+  return RunFolder.all(root).flatMap((folder) => {
+    const record = folder.changedAt("outcome") === undefined && folder.read("run");
+    return record && wanted({ folder, record }) ? [{ folder, record }] : [];
+  });
 }

@@ -1,15 +1,7 @@
 import type { Conversation } from "../route/token.ts";
-import { type Run, RunFolder, unlessCollected } from "./folder.ts";
+import { type Run, unfinishedRuns, unlessCollected } from "./folder.ts";
 import { awaitRun } from "./waiting.ts";
 import type { OpenWindow } from "./windows.ts";
-
-/** The runs that have not ended and that `wanted` accepts. */
-export function unfinishedRuns(root: string, wanted: (run: Run) => boolean): Run[] {
-  return RunFolder.all(root).flatMap((folder) => {
-    const record = folder.changedAt("outcome") === undefined && folder.read("run");
-    return record && wanted({ folder, record }) ? [{ folder, record }] : [];
-  });
-}
 
 /** The ids of the runs that a new turn of a conversation must wait for. */
 export function runsAhead(root: string, { session }: Conversation, window?: OpenWindow): string[] {

@@ -36,6 +36,7 @@ export interface RunRecord {
   bypasses?: string;
   /** The files that are to keep its token. */
   tokenFiles?: string[];
+  worktree?: { path: string; branch: string };
 }
 
 /** An open window. The file's modification time is its pulse. */

@@ -12,6 +12,7 @@ import { Turn } from "../turn/turn.ts";
 import type { Run, RunFolder } from "./folder.ts";
 import { keepToken } from "./names.ts";
 import { cancelledError, timeoutError, tokenOf, type WorkerRecord } from "./record.ts";
+import { watchSurroundings } from "./surroundings.ts";
 
 const CHORES_MS = 250;
 const PULSE_MS = 1000;
@@ -47,18 +48,24 @@ export class Worker {
 
   async takeTurn(session: Session): Promise<Outcome> {
     const timer = setInterval(() => this.#chores(), CHORES_MS);
+    let addSurroundings: ((outcome: Outcome) => Promise<Outcome>) | undefined;
     try {
       await this.#awaitTurn(session);
+      if (!this.#error) addSurroundings = await watchSurroundings(this.run, this.plan);
       if (!this.#error) await this.#prompt(session);
     } catch (error) {
       this.#giveUp(asSummonError(error));
     }
     await this.#stopping;
-    clearInterval(timer);
     const streams = this.#session?.streams();
     this.#session = undefined;
     this.#turn.sessionId ??= this.run.record.continues;
-    return conclude(this.#turn, this.plan, streams, this.#error);
+    const outcome = conclude(this.#turn, this.plan, streams, this.#error);
+    try {
+      return await addSurroundings?.(outcome) ?? outcome;
+    } finally {
+      clearInterval(timer);
+    }
   }
 
   /** A turn that is under way, whether Summon's or the user's, is waited for and never cut. */

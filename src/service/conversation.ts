@@ -3,12 +3,14 @@ import { join } from "node:path";
 import { SummonError } from "../base/errors.ts";
 import type { Host } from "../base/host.ts";
 import { suggestName } from "../base/suggestion.ts";
+import { peekText } from "../os/text.ts";
 import { type Conversation, decodeToken, looksLikeToken } from "../route/token.ts";
 import { isRunId, RunFolder } from "../runs/folder.ts";
 import { knownNames, tokenNamed } from "../runs/names.ts";
 import { tokenOf } from "../runs/record.ts";
 import { runRoot } from "../runs/root.ts";
 import { type OpenWindow, openWindows } from "../runs/windows.ts";
+import { worktreeTokenFile } from "../runs/worktrees.ts";
 
 /** How long a window's agent gets to name its session, for a reply by run id. */
 const SESSION_PATIENCE_MS = 30_000;
@@ -44,7 +46,7 @@ async function conversationOfRun(id: string, host: Host): Promise<Conversation> 
   }
   const record = folder.read("run");
   const session = folder.read("outcome")?.sessionId ?? folder.read("worker")?.progress.sessionId;
-  const token = record && tokenOf(record, session);
+  const token = record && tokenOf(record, session) || peekText(worktreeTokenFile(host, id))?.trim();
   if (token) return decodeToken(token);
   throw new SummonError(
     "unknown_conversation",

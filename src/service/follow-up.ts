@@ -2,7 +2,8 @@ import { join } from "node:path";
 import { removePath } from "../os/files.ts";
 import { withLock } from "../os/lock.ts";
 import type { Conversation } from "../route/token.ts";
-import { runsAhead, unfinishedRuns } from "../runs/order.ts";
+import { unfinishedRuns } from "../runs/folder.ts";
+import { runsAhead } from "../runs/order.ts";
 import { type OpenWindow, postReply, windowOf } from "../runs/windows.ts";
 import type { EquippedRoute } from "./equipment.ts";
 import { inRunFolder, type Place, type PreparedRun } from "./preparation.ts";
@@ -36,7 +37,7 @@ export function placeFollowUp(
 /** False when the window has just closed, or holds another kind of session than the executor has by now. */
 function post({ folder, plan }: PreparedRun, window: OpenWindow, root: string): Promise<boolean> {
   // An agent that has missed a turn must load the conversation anew.
-  plan.restart = window.folder.changedAt("bypassed") !== undefined ||
+  plan.restart ||= window.folder.changedAt("bypassed") !== undefined ||
     unfinishedRuns(root, ({ record }) => record.bypasses === window.folder.id).length > 0;
   return inRunFolder(folder, () => {
     if (plan.driver !== window.record.driver) return false;

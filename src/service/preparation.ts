@@ -1,16 +1,24 @@
 import { parseDuration } from "../base/duration.ts";
 import { tempError } from "../base/errors.ts";
+import { MAX_REQUEST_BYTES } from "../base/limits.ts";
+import type { Api } from "../config/api.ts";
+import type { Executor } from "../config/schema.ts";
+import type { PlanInput } from "../launch/command.ts";
 import { type LaunchPlan, planLaunch } from "../launch/plan.ts";
 import { isSystemError } from "../os/attempt.ts";
 import { removePath } from "../os/files.ts";
+import { utf8Size } from "../os/text.ts";
 import { composeHandoff } from "../route/handoff.ts";
-import { settingsToCarry } from "../route/route.ts";
+import { tooLarge } from "../route/request.ts";
+import { type Route, settingsToCarry } from "../route/route.ts";
 import { type Run, RunFolder } from "../runs/folder.ts";
 import type { RunRecord } from "../runs/record.ts";
 import { runRoot } from "../runs/root.ts";
 import { sweepRuns } from "../runs/sweep.ts";
 import { announceWindow, type OpenWindow } from "../runs/windows.ts";
+import { worktreeHolding, worktreeTokenFile } from "../runs/worktrees.ts";
 import type { EquippedRoute } from "./equipment.ts";
+import type { Enclosures } from "./material.ts";
 
 /** A run whose folder exists and whose agent has not started. */
 export interface PreparedRun extends Run {
@@ -20,6 +28,7 @@ export interface PreparedRun extends Run {
 }
 
 export interface RunTraits extends Pick<RunRecord, "attached" | "tokenFiles"> {
+  id?: string;
   warnings?: string[];
 }
 
@@ -32,14 +41,17 @@ export async function prepareRun(
   equipped: EquippedRoute,
   request: string,
   traits: RunTraits = {},
+  enclosures?: Enclosures,
 ): Promise<PreparedRun> {
   const root = runRoot(equipped.host);
   await sweepRuns(root);
   if (equipped.route.skill.value?.scope === "shipped") {
     (await import("../discovery/shipped-skill.ts")).placeShippedSkill(equipped.host);
   }
-  const handoff = composeHandoff(equipped.route, request);
-  const create = (place: Place): Promise<PreparedRun> => createRun(root, equipped, handoff, traits, place);
+  const handoff = composeHandoff(equipped.route, request, enclosures?.material);
+  if (enclosures && utf8Size(handoff) > MAX_REQUEST_BYTES) throw tooLarge();
+  const input = { ...equipped, handoff, attachments: enclosures?.attachments };
+  const create = (place: Place): Promise<PreparedRun> => createRun(root, input, traits, place);
   const { resume } = equipped.route;
   return await (resume ? (await import("./follow-up.ts")).placeFollowUp(root, resume, equipped, create) : create({}));
 }
@@ -53,37 +65,27 @@ export interface Place {
 
 async function createRun(
   root: string,
-  equipped: EquippedRoute,
-  handoff: string,
+  equipped: EquippedRoute & Pick<PlanInput, "handoff" | "attachments">,
   traits: RunTraits,
   place: Place,
 ): Promise<PreparedRun> {
   const { route, host, api, protocol, terminal } = equipped;
-  const { warnings = [], ...recorded } = traits;
-  const folder = RunFolder.next(root);
+  const { id, warnings = [], attached, tokenFiles = [] } = traits;
+  const folder = RunFolder.next(root, id);
+  const worktree = worktreeHolding(route.cwd, host);
   const sessionFolder = place.window?.folder ?? folder;
   const takesOver = place.window !== undefined || (!place.bypasses && Boolean(place.after?.length));
-  const plan = planLaunch({ ...equipped, handoff, folder: sessionFolder, takesOver });
+  const plan = planLaunch({ ...equipped, folder: sessionFolder, takesOver });
   plan.warnings.push(...warnings);
   plan.notes.push(...await protocol.prepare?.((plan.reopen ?? plan).memo) ?? []);
   const record: RunRecord = {
-    ...recorded,
-    id: folder.id,
-    task: route.task.value,
-    profile: route.profile.value,
-    executor: route.executor.value,
-    model: route.model.value ?? api.model ?? null,
-    skill: route.skill.value?.name ?? null,
-    runMode: route.runMode.value,
-    endpoint: api.endpoint ?? "",
-    cwd: route.cwd,
-    resumable: Boolean(route.settings.executor.resume_args?.length),
-    startedAt: Date.now(),
-    timeoutMs: parseDuration(route.timeout.value),
+    ...recordOf(route, folder.id, api),
+    attached,
+    tokenFiles: [...tokenFiles, ...worktree ? [worktreeTokenFile(host, worktree.run)] : []],
+    worktree: worktree && { path: worktree.path, branch: worktree.branch },
     terminal: place.window ? undefined : terminal?.name,
     returnsAtOnce: terminal?.terminal.returnsAtOnce ?? host.platform === "windows",
-    settings: settingsToCarry(route),
-    continues: route.resume?.session,
+
     after: place.after,
     window: terminal && sessionFolder.id,
     bypasses: place.bypasses?.folder.id,
@@ -93,6 +95,30 @@ async function createRun(
     if (record.window === record.id) announceWindow({ folder, record }, plan.driver);
   });
   return { folder, record, plan };
+}
+
+/** What a route alone says of its run. */
+export function recordOf(route: Route, id: string, api?: Api): RunRecord {
+  return {
+    id,
+    task: route.task.value,
+    profile: route.profile.value,
+    executor: route.executor.value,
+    model: route.model.value ?? api?.model ?? null,
+    skill: route.skill.value?.name ?? null,
+    runMode: route.runMode.value,
+    endpoint: api?.endpoint ?? "",
+    cwd: route.cwd,
+    resumable: canResume(route.settings.executor),
+    startedAt: Date.now(),
+    timeoutMs: parseDuration(route.timeout.value),
+    settings: settingsToCarry(route),
+    continues: route.resume?.session,
+  };
+}
+
+export function canResume({ protocol, resume_args }: Executor): boolean {
+  return protocol === "acp" || Boolean(resume_args?.length);
 }
 
 /**

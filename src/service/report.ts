@@ -2,6 +2,7 @@ import type { PermissionLevel, RunMode } from "../config/choices.ts";
 import { type RunRecord, tokenOf } from "../runs/record.ts";
 import type { Failure, Outcome } from "../turn/outcome.ts";
 import type { Usage } from "../turn/turn.ts";
+import type { FileChange } from "../workspace/changes.ts";
 
 /** What `--json` prints. It has the same keys for a success, a failure and a run that goes on. */
 export interface Report {
@@ -20,6 +21,8 @@ export interface Report {
   run_mode: RunMode | null;
   permissions: PermissionLevel | null;
   cwd: string | null;
+  changes: FileChange[] | null;
+  worktree: RunRecord["worktree"] | null;
   duration_ms: number | null;
   usage: Usage | null;
   warnings: string[];
@@ -44,6 +47,8 @@ export function reportOf(record: RunRecord | undefined, outcome: Partial<Outcome
     run_mode: record?.runMode ?? null,
     permissions: record?.settings?.permissions ?? null,
     cwd: record?.cwd ?? null,
+    changes: outcome.changes ?? null,
+    worktree: record?.worktree ?? null,
     duration_ms: record ? (outcome.endedAt ?? Date.now()) - record.startedAt : null,
     usage: outcome.usage ?? null,
     warnings: outcome.warnings ?? [],
@@ -57,4 +62,16 @@ export function resumeToken(
   { sessionId, endedAt }: Partial<Outcome>,
 ): string | undefined {
   return record && endedAt ? tokenOf(record, sessionId) : undefined;
+}
+
+const MAX_NAMED_CHANGES = 10;
+
+/** The changed files in one short line. */
+export function changeSummary(changes: FileChange[]): string {
+  const named = changes.slice(0, MAX_NAMED_CHANGES).map(({ path, kind }) =>
+    `${/\p{Cc}/u.test(path) ? JSON.stringify(path) : path} (${kind})`
+  );
+  return `changed files: ${named.join(", ")}${
+    changes.length > named.length ? `, and ${changes.length - named.length} more` : ""
+  }`;
 }

@@ -1,13 +1,15 @@
+import { SummonError } from "../base/errors.ts";
 import type { Host } from "../base/host.ts";
 import { isWider } from "../config/choices.ts";
 import { resolveRoute, type Route, type Selection } from "../route/route.ts";
 import { decodeToken } from "../route/token.ts";
+import { newRunId } from "../runs/folder.ts";
 import { nameFile } from "../runs/names.ts";
 import { STARTING } from "../turn/progress.ts";
 import { runAttached } from "./attached.ts";
-import { equipRoute } from "./equipment.ts";
+import { type EquippedRoute, equipRoute } from "./equipment.ts";
 import type { Listener } from "./listener.ts";
-import { inRunFolder, prepareRun } from "./preparation.ts";
+import { canResume, inRunFolder, type PreparedRun, prepareRun, type RunTraits } from "./preparation.ts";
 import { RunResult } from "./result.ts";
 import { currentConfig } from "./settings.ts";
 import { followRun } from "./wait.ts";
@@ -23,6 +25,10 @@ export interface RunOrder {
   forMs?: number;
   /** The name under which the conversation's latest token is kept. */
   name?: string;
+  attach?: string[];
+  /** The uncommitted changes, or all since the merge base with this commit. */
+  diff?: true | string;
+  worktree?: boolean;
 }
 
 /**
@@ -53,7 +59,7 @@ export async function takeOrder(
   const equipped = await equipRoute(await resolveRoute(config, selection, host), config, host);
   const attached = !order.detach && order.forMs === undefined && !equipped.terminal;
   const warnings = [...widening(equipped.route), ...namingProblem(equipped.route, order)];
-  const run = await prepareRun(equipped, await order.request(), { attached, tokenFiles, warnings });
+  const run = await prepareOrder(order, equipped, { attached, tokenFiles, warnings });
 
   listener.notify?.({ type: "started", record: run.record });
   for (const text of run.plan.notes) listener.notify?.({ type: "note", text });
@@ -69,6 +75,28 @@ export async function takeOrder(
   return order.detach ? new RunResult(run, { progress: STARTING }) : await followRun(run, listener, until);
 }
 
+/** Reads the request and what goes with it, and prepares the run: in a new worktree, if one is wanted. */
+async function prepareOrder(order: RunOrder, equipped: EquippedRoute, traits: RunTraits): Promise<PreparedRun> {
+  const { route, host } = equipped;
+  if (order.worktree && route.resume) {
+    throw new SummonError("usage", "a conversation cannot move to a worktree", "start a new one");
+  }
+  // A follow-up has seen its task's diff.
+  const diff = order.diff ??
+    ((route.task.source !== "token" && !route.resume && route.settings.task.diff) || undefined);
+  const material = order.attach || diff ? await import("./material.ts") : undefined;
+  const enclosures = await material?.gatherEnclosures(equipped, order.attach ?? [], diff);
+  const request = await order.request();
+  const id = newRunId();
+  const prepare = (route: Route): Promise<PreparedRun> =>
+    prepareRun({ ...equipped, route }, request, { ...traits, id }, enclosures).catch((error) => {
+      throw enclosures?.material.length ? material!.withWayRound(error, equipped) : error;
+    });
+  return await (order.worktree
+    ? (await import("./worktree.ts")).inNewWorktree(id, route, host, prepare)
+    : prepare(route));
+}
+
 /** A follow-up that may do more than the turn before it is worth a word. */
 function widening({ resume, permissions }: Route): string[] {
   const before = resume?.settings?.permissions;
@@ -79,6 +107,6 @@ function widening({ resume, permissions }: Route): string[] {
 }
 
 function namingProblem({ executor, settings }: Route, { name }: RunOrder): string[] {
-  if (!name || settings.executor.resume_args?.length) return [];
+  if (!name || canResume(settings.executor)) return [];
   return [`executor "${executor.value}" cannot resume, so nothing is kept under the name "${name}"`];
 }

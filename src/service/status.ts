@@ -8,6 +8,7 @@ import { runRoot } from "../runs/root.ts";
 import { type RunState, settleRun } from "../runs/state.ts";
 import { sweepRuns } from "../runs/sweep.ts";
 import { type OpenWindow, openWindows } from "../runs/windows.ts";
+import { type WaitingWorktree, waitingWorktrees } from "../runs/worktrees.ts";
 
 export interface RunListing {
   run: string;
@@ -44,6 +45,8 @@ export interface Status {
   runs: RunListing[];
   windows: WindowListing[];
   names: NameListing[];
+  /** Those that wait for `apply`. */
+  worktrees: (Pick<WaitingWorktree, "run" | "profile" | "project" | "path" | "branch"> & { age_ms: number })[];
 }
 
 /** The runs that are not yet collected, oldest first, and the conversations that can be found without a token. */
@@ -55,6 +58,14 @@ export async function listRuns(host: Host): Promise<Status> {
     runs: found.filter((run) => run !== undefined).sort((a, b) => b.age_ms - a.age_ms),
     windows: (await openWindows(root)).map(windowListing),
     names: knownNames(host).map((name) => nameListing(name, host)),
+    worktrees: waitingWorktrees(host).map(({ run, profile, project, path, branch, createdAt }) => ({
+      run,
+      profile,
+      project,
+      path,
+      branch,
+      age_ms: Date.now() - createdAt,
+    })),
   };
 }
 

@@ -73,8 +73,10 @@ export function failureEvent(...descriptions: (string | undefined)[]): FailureEv
 }
 
 /** The failure of a turn whose prompt one of the user's own hooks refused. */
-export function refusedPrompt(reason: string): FailureEvent {
-  const message = `a hook refused the prompt, so it never reached the model: ${reason.trim() || "it gave no reason"}`;
+export function refusedPrompt(reason = ""): FailureEvent {
+  const message = reason.trim()
+    ? `a hook refused the prompt, so it never reached the model: ${reason.trim()}`
+    : "the prompt never reached the model, as when a hook refuses it; the agent does not pass the reason on";
   return {
     type: "failure",
     message,

@@ -1,4 +1,5 @@
 import { type ErrorCode, EXIT_CODES, type SummonError } from "../base/errors.ts";
+import type { FileChange } from "../workspace/changes.ts";
 import type { Answer, Usage } from "./turn.ts";
 
 /** The end of what an agent's process wrote. */
@@ -24,6 +25,8 @@ export interface Outcome {
   partial?: string;
   sessionId?: string;
   usage?: Usage;
+  /** What differs in the git work tree since the start of the turn, where that was looked at. */
+  changes?: FileChange[];
   warnings: string[];
   endedAt: number;
 }

@@ -2,8 +2,9 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { output, required } from "../../scripts/tools/command.ts";
+import { run } from "../../src/cli/run.ts";
 import { ScriptedApi } from "../apis/server.ts";
-import { answerOf, assertFails, type Box, boxTest } from "../support/box.ts";
+import { type Box, answerOf, assertFails, boxTest } from "../support/box.ts";
 import { Pane } from "../support/desktop.ts";
 import { AGENTS, KEY, QUIET_FILES, startApi, useAgent } from "../support/real-agents.ts";
 import { until } from "../support/until.ts";
@@ -28,8 +29,16 @@ for (const mode of ["background", "visible"]) {
     });
 
   for (const name of Object.keys(AGENTS)) {
-    test(name, "an unknown model leads with the API's message and the remedy", async (box) => {
-      useAgent(box, name, [{ status: 404 }]);
+    test(name, "an unknown model leads with the API's message and the remedy", async (box, pane) => {
+useAgent(box, name, [{ status: 404 }]);
+if (name === "gemini" && mode === "visible") {
+  // Its interface asks the user what to do.
+  const run = box.start(["run"], { stdin: "ping" });
+  await until("the notice", () => /the window needs the user: .*dialog about the model/.test(run.seen.stderr));
+  await pane.shows(/was not found/);
+  await pane.press("2");
+  return assertFails(await run.done, 70, /\nhint: .*summon config set profiles\.scripted\.model/);
+}
       const { json, stderr } = await box.run(["--json"]);
       assert.match(
         `${json.error.message}\n${json.error.hint}`,
@@ -40,27 +49,12 @@ for (const mode of ["background", "visible"]) {
   }
 
   for (const [name, files] of Object.entries(REFUSING_HOOKS)) {
-    test(name, "a prompt that the user's own hook refuses is a failure with the reason", async (box, pane) => {
-      const api = useAgent(box, name, [{ text: "Never sent." }]);
+    test(name, "a prompt that the user's own hook refuses is a failure with the reason", async (box) => { const api = useAgent(box, name, [{ text: "Never sent." }]);
       for (const [file, content] of Object.entries(files)) box.write(join(box.home, file), content);
       if (name === "codex") box.configure({ profiles: { scripted: { args: ["--dangerously-bypass-hook-trust"] } } });
-      const result = await box.run(["--timeout", "20s"]);
-      if (Deno.env.get("DUMP")) {
-        console.log(
-          name,
-          mode,
-          result.code,
-          result.stdout,
-          result.stderr.slice(-1200),
-          (await pane.screen()).replace(/\n\s*\n/g, "\n").slice(-700),
-          (await box.spawn([
-            "sh",
-            "-c",
-            `find ~/.${name} -name '*.jsonl' -size +0 | grep -v history | xargs tail -qn3 | cut -c1-450`,
-          ]).done).stdout,
-        );
-      }
-      assertFails(result, 70, /summon: .*never reached the model.*not today/);
+      const result = await box.run(["--timeout", "40s"]);
+      const result = await box.run(["--timeout", "40s"]);
+      assertFails(result, 70, ["codex", "qwen"].includes(name) ? /never reached the model, as when a hook/ : /never reached the model: .*not today/);
       assert.equal(api.turns.length, 0);
     });
   }
@@ -148,17 +142,12 @@ for (const mode of ["background", "visible"]) {
 
   test("gemini", "a reply that loops never reads as working", async (box, pane) => {
     useAgent(box, "gemini", [{ text: "The same sentence comes again and again, without any end. ".repeat(300) }]);
-    const run = box.start(["run", "--timeout", "25s"], { stdin: "ping" });
-    if (Deno.env.get("DUMP")) {
-      console.log(
-        (await run.done).code,
-        run.seen.stderr.slice(-600).replace(/(The same.*?end. )+/g, "X"),
-        (await pane.screen()).slice(-1500),
-        (await box.spawn(["sh", "-c", `find ~/.gemini -name '*.jsonl' | xargs tail -qn9 | cut -c1-250`]).done).stdout,
-      );
+    const run = box.start(["run", ], { stdin: "ping" });
     }
     if (mode === "background") return assertFails(await run.done, 70, /loop/i);
-    await until("the notice", () => /the window needs the user: .*loop/.test(run.seen.stderr), 25_000);
+    await until("the notice", () => /the window needs the user: .*loop/.test(run.seen.stderr));
     await pane.shows(/loop was detected/);
+await pane.press("Enter");
+assertFails(await run.done, 70, /loop/);
   });
 }

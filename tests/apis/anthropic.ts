@@ -25,7 +25,13 @@ export const anthropic: WireFormat = {
     }
     const stop_reason = cut ? "max_tokens" : tool ? "tool_use" : "end_turn";
     const usage = { input_tokens: INPUT_TOKENS, output_tokens: OUTPUT_TOKENS };
-    const message = { id: uniqueId("msg"), type: "message", role: "assistant", model: body.model, usage };
+    const message = {
+      id: uniqueId("msg"),
+      type: "message",
+      role: "assistant",
+      model: body.model ?? "in-the-path",
+      usage,
+    };
     if (!body.stream) return Response.json({ ...message, content: blocks.map((block) => block.whole), stop_reason });
     return eventStream([
       { type: "message_start", message: { ...message, content: [], stop_reason: null } },

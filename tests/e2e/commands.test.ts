@@ -77,7 +77,13 @@ fakeTest("show --json gives a caller all that it needs to choose", async (box) =
   const traits = tasks.map((
     task,
   ) => [task.name, Boolean(task.description), task.auto_route, task.codex_web, task.skill_required]);
-  assert.deepEqual(traits, [["general", true, false, "off", false], ["writing", true, true, "supplement", true]]);
+  assert.deepEqual(traits, [["general", true, false, "off", false], ["review", true, false, "off", false], [
+    "writing",
+    true,
+    true,
+    "supplement",
+    true,
+  ]]);
   assert.deepEqual(profiles.filter((profile) => profile.ready).map((profile) => profile.name), ["claude", "fake"]);
   assert.match(profiles.find((profile) => profile.name === "codex").problem, /needs codex/);
   assert.deepEqual(skills[0], { name: "plain-words", description: "About plain-words", path, scope: "user" });

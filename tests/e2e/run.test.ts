@@ -60,6 +60,8 @@ fakeTest("--json has the same keys for an answer, an agent's failure and a usage
     run_mode: "background",
     permissions: "auto",
     cwd: box.project,
+    changes: null,
+    worktree: null,
     usage: null,
     warnings: [],
     output: null,

@@ -51,6 +51,6 @@ boxTest("a name that broken front matter may hide is refused with that cause", (
   const path = box.write(join(box.home, ".agents", "skills", "v2", "SKILL.md"), "name: plain-words\n---\n");
   assert.throws(() => choose(box, "plain-words"), {
     code: "skill_missing",
-    hint: `known: v2; ${path}: it has no front matter`,
+    hint: `known: v2, content-writing; ${path}: it has no front matter`,
   });
 });

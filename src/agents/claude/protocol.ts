@@ -4,7 +4,7 @@ import { windowsCommandLine } from "../../os/quoting.ts";
 import { HOOK_TIMEOUT_SECONDS, hookSettings } from "../common/hooks.ts";
 import { mayGrantTrust } from "../common/trust.ts";
 import { pinApi, refuseRedirect } from "./api.ts";
-import { claudeHome, prepareState, type StateChange, stateFile, trustKey } from "./state.ts";
+import { claudeHome, forgetFolder, prepareState, type StateChange, stateFile, trustKey } from "./state.ts";
 
 const HOOK_EVENTS = ["SessionStart", "Stop", "StopFailure", "PermissionRequest", "Notification"];
 
@@ -29,13 +29,23 @@ export const protocol: Protocol<ClaudeMemo> = {
     const home = claudeHome(launch);
     const file = stateFile(launch, home);
     refuseRedirect(launch, file);
-    const input = !interactive ? streamInput(launch) : host.platform === "windows" ? windowsInput(launch) : {};
-    const readable = [route.skill.value?.path, input.promptFile].filter((path) => path !== undefined);
+    const input = !interactive
+      ? streamInput(launch)
+      : host.platform === "windows"
+      ? windowsInput(launch)
+      : { prompt: withMentions(launch) };
+    const readable = [route.skill.value?.path, input.promptFile, launch.attached[0]?.path].filter((path) =>
+      path !== undefined
+    );
     const pinned = pinApi(launch);
     const settings = {
       ...pinned.settings,
       // --add-dir would open a dialog, and allow writing too.
-      permissions: { allow: readable.map((path) => readRule(pathsOf(host).dirname(path), host)) },
+      permissions: {
+        allow: [...readable.map((path) => pathsOf(host).dirname(path)), ...route.addDirs].map((folder) =>
+          readRule(folder, host)
+        ),
+      },
       ...interactive && { disableAllHooks: false, hooks: hooksFor(launch) },
     };
     const change: StateChange = {
@@ -50,7 +60,7 @@ export const protocol: Protocol<ClaudeMemo> = {
       // Inline, because Claude's exit hint repeats this argument and a settings file would be gone by then.
       args: ["--settings", JSON.stringify(settings), ...logFile ? [`--debug-file=${logFile}`] : []],
       files: { ...logFile && { [scratch("log")]: null }, ...input.files },
-      env: pinned.env,
+      env: { ...pinned.env, ...launch.attached.length > 0 && { CLAUDE_CODE_DISABLE_FILE_MENTIONS: "" } },
       memo: { home, ownLogin: !api.file, logFile, change: interactive ? change : undefined },
     };
   },
@@ -59,6 +69,7 @@ export const protocol: Protocol<ClaudeMemo> = {
       ? undefined
       : `${endpoint} is unlikely to have the check that auto mode needs, and the first shell command would fail`,
   prepare: async ({ change }) => change ? await prepareState(change) : [],
+  forget: forgetFolder,
   readers: () => import("./readers.ts"),
 };
 
@@ -68,21 +79,35 @@ function hooksFor({ hook }: PlanContext): object {
 }
 
 /** `client_composed` stops Claude from running a /command or attaching an @file that the text mentions. */
-function streamInput({ handoff: content }: PlanContext): Input {
+function streamInput({ handoff, attached }: PlanContext): Input {
+  const blocks = attached.map(({ kind, mime, data }) => ({
+    type: kind === "pdf" ? "document" : "image",
+    source: { type: "base64", media_type: mime, data },
+  }));
+  const content = blocks.length > 0 ? [...blocks, { type: "text", text: handoff }] : handoff;
   const line = { type: "user", message: { role: "user", content }, client_composed: true };
   return { prompt: `${JSON.stringify(line)}\n` };
 }
 
+/** The interface takes a file only by a mention. */
+function withMentions({ handoff = "", attached }: PlanContext): string {
+  return handoff + attached.map(({ path }) => `\n\n@"${path}"`).join("");
+}
+
 /** On Windows the interface cannot take piped stdin. */
-function windowsInput({ handoff = "", scratch }: PlanContext): Input {
+function windowsInput(launch: PlanContext): Input {
+  const { handoff = "", scratch } = launch;
   const overrides: Input["overrides"] = { prompt: "argument", prompt_args: ["--", "{prompt}"] };
-  if (windowsCommandLine([handoff]).length <= MAX_WINDOWS_PROMPT) return { overrides };
+  if (windowsCommandLine([handoff]).length <= MAX_WINDOWS_PROMPT) return { overrides, prompt: withMentions(launch) };
   const file = scratch("request.txt");
   return {
     overrides,
     promptFile: file,
     files: { [file]: handoff },
-    prompt: `Your request is too long for a command line. Read all of this file and do what it says: ${file}`,
+    prompt: withMentions({
+      ...launch,
+      handoff: `Your request is too long for a command line. Read all of this file and do what it says: ${file}`,
+    }),
     notes: ["the request is too long for a Windows command line, so Claude Code reads it from a file"],
   };
 }

@@ -74,6 +74,17 @@ export async function prepareState({ file, trust, keyEnding }: StateChange): Pro
   return notes;
 }
 
+export function forgetFolder(machine: Machine, folder: string): Promise<boolean> {
+  return editAgentFile(stateFile(machine), REPAIR, (text) => {
+    const state = parseState(text);
+    const projects = Object.entries(objectAt(state, "projects"));
+    const kept = projects.filter(([key]) => !`${key}/`.startsWith(`${trustKey(folder, machine.host)}/`));
+    return kept.length === projects.length
+      ? text
+      : JSON.stringify({ ...state, projects: Object.fromEntries(kept) }, null, 2);
+  });
+}
+
 function parseState(text = "{}"): Record<string, unknown> {
   const state = parseJson(text);
   // The parser's own message would quote the file, which can hold keys.

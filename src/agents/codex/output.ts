@@ -1,5 +1,5 @@
 import type { OutputReader } from "../../launch/readers.ts";
-import { failureEvent, sessionEvent, type TurnEvent, usageEvent } from "../../turn/events.ts";
+import { failureEvent, refusedPrompt, sessionEvent, type TurnEvent, usageEvent } from "../../turn/events.ts";
 import type { EventOf } from "../common/fields.ts";
 import { jsonLinesReader } from "../common/json-lines.ts";
 import { codexLine } from "./events.ts";
@@ -8,18 +8,23 @@ const NOT_TOOLS = ["agent_message", "reasoning", "error", "todo_list"];
 
 /** Reads `codex exec --json`. */
 export function readOutput(): OutputReader {
+  let modelSpoke = false;
   return jsonLinesReader(codexLine, (row) => {
     switch (row.type) {
       case "thread.started":
         return sessionEvent(row.thread_id);
       case "item.started":
       case "item.completed":
+        modelSpoke ||= row.item.type !== "error";
         return readItem(row.item, row.type === "item.completed");
       case "error":
         // Errors also occur in turns that succeed. Only turn.failed is final.
         return /^Reconnecting/.test(row.message) ? [{ type: "retry", detail: row.message }] : [];
       case "turn.completed":
-        return [...usageEvent([row.usage.input_tokens], [row.usage.output_tokens]), { type: "end" }];
+        return [
+          ...usageEvent([row.usage.input_tokens], [row.usage.output_tokens]),
+          modelSpoke || row.usage.input_tokens !== 0 ? { type: "end" } : refusedPrompt(),
+        ];
       case "turn.failed":
         return [failureEvent(row.error.message)];
     }

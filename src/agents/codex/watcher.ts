@@ -1,5 +1,5 @@
 import type { WatchContext, Watcher } from "../../launch/readers.ts";
-import { isVerdict, sessionEvent } from "../../turn/events.ts";
+import { isVerdict, refusedPrompt, sessionEvent } from "../../turn/events.ts";
 import { isSince, Transcript } from "../common/transcript.ts";
 import { codexHook, codexRow } from "./events.ts";
 import { readCodexRow } from "./transcript.ts";
@@ -8,6 +8,7 @@ import { readCodexRow } from "./transcript.ts";
 export function watchInterface({ since }: WatchContext<unknown>): Watcher {
   let transcript: Transcript | undefined;
   let inTurn = false;
+  let accepted = false;
   return {
     hook(value) {
       const payload = codexHook(value);
@@ -27,9 +28,11 @@ export function watchInterface({ since }: WatchContext<unknown>): Watcher {
     },
     *poll() {
       for (const row of transcript?.newRows(codexRow) ?? []) {
+        accepted = row.payload.type !== "task_started" &&
+          (accepted || row.payload.item.type === "UserMessage" || row.payload.role === "assistant");
         for (const event of isSince(row.timestamp, since) ? readCodexRow(row) : []) {
           if (event.type === "prompt" || isVerdict(event)) inTurn = event.type === "prompt";
-          yield event;
+          yield event.type === "end" && !accepted ? refusedPrompt() : event;
         }
       }
     },

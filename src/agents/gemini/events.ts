@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import { type FailureEvent, failureEvent, refusedPrompt } from "../../turn/events.ts";
 import { eventCheck, type EventOf, field } from "../common/fields.ts";
 
 /** A line of `gemini --output-format stream-json`. */
@@ -19,7 +20,7 @@ const content = field.blocks({ text: field.text, thought: field.flag, functionRe
 
 /** A record of a transcript. One that changes is written again, with the same id. */
 export const geminiRow = eventCheck({
-  type: z.enum(["user", "gemini", "error", "info"]),
+  type: z.enum(["user", "gemini", "error", "info", "warning"]),
   id: field.text,
   timestamp: field.text,
   content,
@@ -32,4 +33,13 @@ export type GeminiRow = EventOf<typeof geminiRow>;
 
 export function contentText(content: GeminiRow["content"]): string {
   return content.filter((part) => !part.thought).map((part) => part.text).join("");
+}
+
+/** The failure that one of Gemini's warnings stands for, if it ends the turn. */
+export function failureIn(warning: string): FailureEvent | undefined {
+  const reason = /^Agent execution (?:blocked|stopped): (.*)/s.exec(warning)?.[1];
+  if (reason !== undefined) return refusedPrompt(reason);
+  return /^(Loop detected|A potential loop was detected|This request failed)/.test(warning)
+    ? failureEvent(warning)
+    : undefined;
 }

@@ -5,6 +5,7 @@ import { salvageEnvFile } from "../../config/env-file.ts";
 import { salvageJsonc } from "../../config/jsonc.ts";
 import type { AgentCommand } from "../../launch/command.ts";
 import type { PlanContext, Protocol } from "../../launch/protocol.ts";
+import { mentionAttached } from "../common/mentions.ts";
 import { isListedAsTrusted, projectFiles, redirectingNames } from "../common/trust.ts";
 import { geminiHome } from "./home.ts";
 
@@ -29,6 +30,8 @@ priority = 999
 export interface GeminiMemo {
   home: string;
   session: string;
+  /** Only this tells of a retry in the interface. */
+  logFile?: string;
 }
 
 /** Gemini CLI. It takes no hook for one launch, so its transcript is followed. */
@@ -36,23 +39,35 @@ export const protocol: Protocol<GeminiMemo> = {
   hasInterface: true,
   plan(launch) {
     const { route, host, env, defaults, interactive, scratch } = launch;
-    if (route.skill.value) checkSkillPath(route.skill.value.path);
     const { dirname, join } = pathsOf(host);
+    const mentions = mentionAttached(launch);
+    const included = [
+      ...route.skill.value ? [dirname(route.skill.value.path)] : [],
+      ...route.addDirs,
+      ...mentions.folders,
+    ];
+    included.forEach(checkIncluded);
     const home = geminiHome(launch);
     const trustFile = env.GEMINI_CLI_TRUSTED_FOLDERS_PATH || join(home, "trustedFolders.json");
     const session = route.resume?.session ?? crypto.randomUUID();
     const { blanks, notes } = neutralise(launch, trustFile);
     // Each API error leaves a world-readable dump of the conversation in the temp folder.
     const temp = scratch("tmp");
+    const logFile = join(temp, "debug.log");
     const added = {
-      args: [...defaults.trust === "grant" ? ["--skip-trust"] : [], ...route.resume ? [] : [`--session-id=${session}`]],
+      prompt: mentions.prompt,
+      args: [
+        ...mentions.args,
+        ...defaults.trust === "grant" ? ["--skip-trust"] : [],
+        ...route.resume ? [] : [`--session-id=${session}`],
+      ],
       env: {
         ...blanks,
         ...authOverride(launch, home),
         TMPDIR: temp,
         TEMP: temp,
         TMP: temp,
-        ...interactive && { CLI_TITLE: launch.title },
+        ...interactive && { CLI_TITLE: launch.title, GEMINI_DEBUG_LOG_FILE: logFile },
       } as Env,
       files: { [temp]: null } as AgentCommand["files"],
     };
@@ -60,16 +75,16 @@ export const protocol: Protocol<GeminiMemo> = {
       added.files[scratch("read-only.toml")] = READ_ONLY_POLICY;
       added.args.push(`--admin-policy=${scratch("read-only.toml")}`);
     }
-    if (interactive && route.skill.value) {
+    if (interactive && included.length > 0) {
       // The interface asks before it includes a folder that is not on the list, so this launch gets its own list.
       const trusted = {
         ...Object(salvageJsonc(host.peek(trustFile))),
-        [dirname(route.skill.value.path)]: "TRUST_FOLDER",
+        ...Object.fromEntries(included.map((folder) => [folder, "TRUST_FOLDER"])),
       };
       added.env.GEMINI_CLI_TRUSTED_FOLDERS_PATH = scratch("trustedFolders.json");
       added.files[scratch("trustedFolders.json")] = JSON.stringify(trusted);
     }
-    return { ...added, notes, session, memo: { home, session } };
+    return { ...added, notes, session, memo: { home, session, logFile } };
   },
   lacksLogin(machine) {
     const fileOf = (name: string): string | undefined =>
@@ -77,18 +92,18 @@ export const protocol: Protocol<GeminiMemo> = {
     const chosen = valueAt(salvageJsonc(fileOf("settings.json")), "security", "auth", "selectedType");
     return !chosen && !fileOf(".env") && !API_VARIABLES.some((name) => machine.env[name]);
   },
-  interfaceObstacle: ({ resume }) =>
-    resume && "Gemini's interface sends a follow-up before it has loaded the conversation",
+  interfaceObstacle: ({ route }) =>
+    route.resume && "Gemini's interface sends a follow-up before it has loaded the conversation",
   readers: () => import("./readers.ts"),
 };
 
 /** Gemini splits an included folder's path at a comma, and its tools refuse a path with a double quote. */
-function checkSkillPath(path: string): void {
+function checkIncluded(path: string): void {
   if (!/[,"]/.test(path)) return;
   throw new SummonError(
     "unsupported",
-    `Gemini cannot read a skill whose path has a comma or a double quote: ${path}`,
-    "move the skill to a folder with neither, or choose another profile",
+    `Gemini cannot read a skill or folder whose path has a comma or a double quote: ${path}`,
+    "the user can move it to a folder with neither, or choose another profile",
   );
 }
 

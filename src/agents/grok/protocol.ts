@@ -2,7 +2,7 @@ import { pathsOf } from "../../base/host.ts";
 import type { Contribution, Protocol } from "../../launch/protocol.ts";
 import { HOOK_TIMEOUT_SECONDS, hookCommand, hookSettings } from "../common/hooks.ts";
 import { mayGrantTrust, trustNote } from "../common/trust.ts";
-import { grokHome, hasTrustDecision, refuseModelOverride, workspaceOf } from "./settings.ts";
+import { forgetFolder, grokHome, hasTrustDecision, refuseModelOverride, workspaceOf } from "./settings.ts";
 
 const HOOK_EVENTS = ["SessionStart", "Stop", "StopFailure", "StopCancelled", "Notification"];
 
@@ -24,7 +24,10 @@ export const protocol: Protocol<GrokMemo> = {
       : {};
     if (!interactive) {
       // Grok trims a text file, but not the text inside a JSON file of content blocks.
-      const prompt = JSON.stringify([{ type: "text", text: handoff }]);
+      const prompt = JSON.stringify([
+        { type: "text", text: handoff },
+        ...launch.attached.map(({ mime, data }) => ({ type: "image", mimeType: mime, data })),
+      ]);
       // The stream names the session only once the API has answered, which is too late to follow its retries.
       const session = route.resume?.session ?? crypto.randomUUID();
       const args = route.resume ? [] : [`--session-id=${session}`];
@@ -42,6 +45,9 @@ export const protocol: Protocol<GrokMemo> = {
       memo: { home },
     };
   },
+  interfaceObstacle: ({ attachments }) =>
+    attachments?.length ? "Grok's interface takes an image only from the user" : undefined,
+  forget: forgetFolder,
   lacksLogin(machine) {
     const fileOf = (name: string): string =>
       machine.host.peek(pathsOf(machine.host).join(grokHome(machine), name)) ?? "";

@@ -1,6 +1,7 @@
 import { ancestorsOf, homeOf, pathsOf } from "../../base/host.ts";
 import { objectAt, valueAt } from "../../base/json.ts";
 import type { PlanContext } from "../../launch/protocol.ts";
+import { editAgentFile } from "../common/agent-file.ts";
 import { salvageToml } from "../common/toml.ts";
 import { redirectError } from "../common/trust.ts";
 
@@ -38,4 +39,15 @@ export function refuseModelOverride(launch: PlanContext, home: string): void {
 
 export function grokHome({ host, env }: Pick<PlanContext, "host" | "env">): string {
   return env.GROK_HOME || pathsOf(host).join(homeOf(host), ".grok");
+}
+
+/** Grok writes a table for each folder, with no blank line inside. */
+export function forgetFolder(machine: Pick<PlanContext, "host" | "env">, folder: string): Promise<boolean> {
+  const file = pathsOf(machine.host).join(grokHome(machine), "trusted_folders.toml");
+  const isFolders = (table: string): boolean => Object.keys(objectAt(salvageToml(table), "folders")).join() === folder;
+  return editAgentFile(
+    file,
+    "remove the folder from it by hand",
+    (text) => text?.split(/^(?=\[)/m).filter((table) => !isFolders(table)).join(""),
+  );
 }

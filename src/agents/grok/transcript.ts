@@ -1,7 +1,14 @@
 import { join } from "node:path";
 import { valueAt } from "../../base/json.ts";
 import type { HistoryContext } from "../../launch/readers.ts";
-import { type FailureEvent, failureEvent, type TurnEvent, usageEvent, type Verdict } from "../../turn/events.ts";
+import {
+  type FailureEvent,
+  failureEvent,
+  refusedPrompt,
+  type TurnEvent,
+  usageEvent,
+  type Verdict,
+} from "../../turn/events.ts";
 import { followInProjects, isSince } from "../common/transcript.ts";
 import { grokRow, type GrokUpdate } from "./events.ts";
 import { grokHome } from "./settings.ts";
@@ -27,9 +34,15 @@ export function retryOf(update: GrokUpdate): TurnEvent[] {
   return [{ type: "retry", detail: `${update.reason} (attempt ${update.attempt} of ${update.max_retries})` }];
 }
 
+export function refusalOf({ message }: GrokUpdate): FailureEvent | undefined {
+  const reason = /Prompt blocked by (.*)/s.exec(message)?.[1];
+  return reason === undefined ? undefined : refusedPrompt(reason);
+}
+
 /** Makes a reader of one session's updates. */
 export function updateReader(): (update: GrokUpdate) => TurnEvent[] {
   let tool = "a tool";
+  let refused = false;
   return (update) => {
     const text = String(valueAt(update.content, "text") ?? "");
     switch (update.sessionUpdate) {
@@ -49,7 +62,11 @@ export function updateReader(): (update: GrokUpdate) => TurnEvent[] {
       }
       case "retry_state":
         return update.type === "retrying" ? [{ type: "discard" }, ...retryOf(update)] : [];
+      case "hook_annotation":
+        refused = refusalOf(update) !== undefined;
+        return refused ? [refusalOf(update)!] : [];
       case "turn_completed":
+        if (refused) return (refused = false, []);
         return [...usageEvent([update.usage.inputTokens], [update.usage.outputTokens]), verdictOf(update)];
     }
   };

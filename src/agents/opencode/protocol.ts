@@ -12,11 +12,15 @@ const PROJECT_CONFIGS = ["opencode.json", "opencode.jsonc", ".opencode/opencode.
 export const protocol: Protocol = {
   plan(launch) {
     const { route, api, env, host } = launch;
-    const skill = route.skill.value;
+    const { dirname, join } = pathsOf(host);
+    const files = [route.skill.value?.path, launch.attached[0]?.path].filter((path) => path !== undefined);
+    const readable = [...files.map((path) => dirname(path)), ...route.addDirs].map((
+      folder,
+    ) => [join(folder, "*"), "allow"]);
     const provider = api.file ? providerFor(launch) : refuseRedirect(launch);
     const config = mergeLayers(salvageJsonc(env.OPENCODE_CONFIG_CONTENT) ?? {}, {
       ...provider?.config,
-      ...skill && { permission: { external_directory: { [pathsOf(host).join(skill.path, "..", "*")]: "allow" } } },
+      ...readable.length > 0 && { permission: { external_directory: Object.fromEntries(readable) } },
     });
     return {
       env: { OPENCODE_CONFIG_CONTENT: JSON.stringify(config) },
@@ -28,7 +32,7 @@ export const protocol: Protocol = {
 };
 
 /** A provider for the profile's API. OpenCode merges providers by name, and no project can know this one's. */
-function providerFor({ route, api, env }: PlanContext): { config: object; model: string } {
+function providerFor({ route, api, env, attached }: PlanContext): { config: object; model: string } {
   const model = route.model.value ?? api.variables.OPENAI_MODEL;
   if (!model) {
     const hint = `give profile "${route.profile.value}" a "model", or pass --model`;
@@ -39,7 +43,9 @@ function providerFor({ route, api, env }: PlanContext): { config: object; model:
     baseURL: env.OPENAI_BASE_URL || "https://api.openai.com/v1",
     apiKey: "{env:OPENAI_API_KEY}",
   };
-  const provider = { npm: "@ai-sdk/openai-compatible", options, models: { [model]: {} } };
+  // OpenCode would put a note in place of a file, for a model that it does not know to take one.
+  const traits = attached.length > 0 ? { modalities: { input: ["text", "image", "pdf"], output: ["text"] } } : {};
+  const provider = { npm: "@ai-sdk/openai-compatible", options, models: { [model]: traits } };
   return { config: { enabled_providers: [name], provider: { [name]: provider } }, model: `${name}/${model}` };
 }
 

@@ -23,13 +23,14 @@ export const qwenRow = eventCheck({
 export type QwenRow = EventOf<typeof qwenRow>;
 
 export const qwenHook = eventCheck({
-  hook_event_name: z.enum(["SessionStart", "Stop", "StopFailure", "Notification"]),
+  hook_event_name: z.enum(["SessionStart", "UserPromptSubmit", "Stop", "StopFailure", "Notification"]),
   session_id: field.text,
   transcript_path: field.text,
   last_assistant_message: field.text,
   background_tasks: field.list({ type: field.text, status: field.text }),
   error: field.text,
   error_details: field.text,
+  prompt: field.text,
   notification_type: field.text,
   message: field.text,
 });

@@ -5,10 +5,11 @@ import { salvageJsonc } from "../../config/jsonc.ts";
 import { mergeLayers } from "../../config/merge.ts";
 import type { PlanContext, Protocol } from "../../launch/protocol.ts";
 import { hookCommand, hookSettings } from "../common/hooks.ts";
+import { mentionAttached } from "../common/mentions.ts";
 import { isListedAsTrusted, projectFiles, redirectError, redirectingNames } from "../common/trust.ts";
 import { qwenHome } from "./home.ts";
 
-const HOOK_EVENTS = ["SessionStart", "Stop", "StopFailure", "Notification"];
+const HOOK_EVENTS = ["SessionStart", "UserPromptSubmit", "Stop", "StopFailure", "Notification"];
 const ENDPOINT_VARIABLE = /^(OPENAI|ANTHROPIC|GOOGLE_GEMINI|GOOGLE_VERTEX|DASHSCOPE\w*)_BASE_URL$/;
 const SYSTEM_SETTINGS: Record<Platform, string> = {
   linux: "/etc/qwen-code/settings.json",
@@ -27,7 +28,8 @@ export const protocol: Protocol<QwenMemo> = {
   plan(launch) {
     const { api, env, host, interactive, scratch } = launch;
     refuseRedirect(launch);
-    if (!api.file && !interactive) return { memo: {} };
+    const mentions = mentionAttached(launch);
+    if (!api.file && !interactive && !mentions.prompt) return { memo: {} };
     const inputFile = interactive ? scratch("input.jsonl") : undefined;
     const { dirname, join } = pathsOf(host);
     const systemFile = env.QWEN_CODE_SYSTEM_SETTINGS_PATH || SYSTEM_SETTINGS[host.platform];
@@ -40,12 +42,19 @@ export const protocol: Protocol<QwenMemo> = {
         ours.map(([event, hooks]) => [event, [valueAt(system, "hooks", event) ?? [], hooks].flat()]),
       ),
       ...interactive && { ui: { hideWindowTitle: true } },
+      // Qwen would put a note in place of the file, for a model that it does not know to take one.
+      ...mentions.prompt && { model: { generationConfig: { modalities: { image: true, pdf: true } } } },
       // A provider that lists the model would beat OPENAI_BASE_URL.
       ...api.file &&
         { modelProviders: { openai: [] }, security: { auth: { baseUrl: env.OPENAI_BASE_URL ?? "" } } },
     });
     return {
-      args: [...api.file ? ["--auth-type=openai"] : [], ...inputFile ? [`--input-file=${inputFile}`] : []],
+      prompt: mentions.prompt,
+      args: [
+        ...mentions.args,
+        ...api.file ? ["--auth-type=openai"] : [],
+        ...inputFile ? [`--input-file=${inputFile}`] : [],
+      ],
       env: {
         QWEN_CODE_SYSTEM_SETTINGS_PATH: scratch("settings.json"),
         QWEN_CODE_SYSTEM_DEFAULTS_PATH: env.QWEN_CODE_SYSTEM_DEFAULTS_PATH ||

@@ -1,6 +1,6 @@
 import type { WatchContext, Watcher } from "../../launch/readers.ts";
 import { attempt } from "../../os/attempt.ts";
-import { failureEvent, sessionEvent, type TurnEvent, usageEvent } from "../../turn/events.ts";
+import { failureEvent, refusedPrompt, sessionEvent, type TurnEvent, usageEvent } from "../../turn/events.ts";
 import { isSince, Transcript } from "../common/transcript.ts";
 import { isUserPrompt, qwenHook, type QwenRow, qwenRow, rowText, toolsOf } from "./events.ts";
 import type { QwenMemo } from "./protocol.ts";
@@ -19,8 +19,11 @@ export function watchInterface({ memo, since }: WatchContext<QwenMemo>): Watcher
   let saidIdle = false;
   let subagentsRun = false;
   let rowAt = 0;
+  /** A prompt that no row has followed yet. */
+  let submitted: string | undefined;
   function* readRow(row: QwenRow): Generator<TurnEvent> {
     rowAt = Date.now();
+    submitted = undefined;
     if (isUserPrompt(row)) {
       flushed = saidIdle = false;
       yield { type: "prompt", text: rowText(row) };
@@ -59,26 +62,36 @@ export function watchInterface({ memo, since }: WatchContext<QwenMemo>): Watcher
           // /clear starts another session in the same window.
           if (payload.transcript_path !== transcript?.path) transcript = new Transcript(payload.transcript_path);
           return [...sessionEvent(payload.session_id), { type: "working" }];
+        case "UserPromptSubmit":
+          saidIdle = false;
+          submitted = payload.prompt;
+          return [];
         case "Stop":
+          submitted = undefined;
           subagentsRun = payload.background_tasks.some((task) => task.type !== "shell" && task.status === "running");
           if (subagentsRun) return [];
           // Qwen puts this placeholder where the model said nothing.
           lastMessage = payload.last_assistant_message.replace(/^\[no response text\]$/, "");
           return [{ type: "closing", text: lastMessage }];
         case "StopFailure":
+          submitted = undefined;
           return [failureEvent(payload.error_details, payload.last_assistant_message, payload.error)];
         default:
           if (payload?.notification_type === "permission_prompt") {
             return [{ type: "needs-user", detail: payload.message }];
           }
           saidIdle ||= payload?.notification_type === "idle_prompt";
-          return payload?.notification_type === "idle_prompt" && lastMessage === undefined
+          return payload?.notification_type === "idle_prompt" && lastMessage === undefined && !submitted
             ? [{ type: "needs-user", detail: "Qwen Code is idle and has not finished the turn" }]
             : [];
       }
     },
     *poll() {
       for (const row of transcript?.newRows(qwenRow) ?? []) if (isSince(row.timestamp, since)) yield* readRow(row);
+      if (saidIdle && submitted) {
+        yield* [{ type: "prompt", text: submitted }, refusedPrompt()];
+        submitted = undefined;
+      }
       if (lastMessage === undefined || !flushed) return;
       const text = lastMessage;
       lastMessage = undefined;

@@ -1,0 +1,34 @@
+import { SummonError } from "../base/errors.ts";
+import { ancestorsOf, type Env, type Host, pathsOf } from "../base/host.ts";
+import { findProgram } from "../discovery/programs.ts";
+
+/** A git work tree, with the means to run git in it. */
+export interface Repository {
+  git: string;
+  root: string;
+  env: Env;
+}
+
+/** The repository that holds a folder, if there is one and git is installed. It starts no process. */
+export function repositoryOf(folder: string, host: Host): Repository | undefined {
+  const root = ancestorsOf(host, folder).find((path) => host.realPath(pathsOf(host).join(path, ".git")));
+  const git = root && findProgram("git", host);
+  if (!root || !git) return undefined;
+  // A caller inside a git hook has variables that name another repository or index.
+  const kept = Object.entries(host.env).filter(([name]) =>
+    /^(HOME|PATH|XDG_CONFIG_HOME|USERPROFILE|SYSTEMROOT|TMPDIR|TEMP|GIT_(EXEC_PATH|CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)))$/
+      .test(name)
+  );
+  return { git, root, env: Object.fromEntries(kept) };
+}
+
+/** @throws {SummonError} when the folder is in no repository, or git is not installed. */
+export function requireRepository(folder: string, flag: string, host: Host): Repository {
+  const repository = repositoryOf(folder, host);
+  if (repository) return repository;
+  throw new SummonError(
+    "no_repository",
+    `${flag} needs git, and a repository that holds ${folder}`,
+    "check --cwd, and that git is installed",
+  );
+}

@@ -1,0 +1,130 @@
+// Work on a real repository, with the real CLIs.
+import assert from "node:assert/strict";
+import { basename, dirname, join } from "node:path";
+import { namesIn, statOf } from "../../src/os/files.ts";
+import { peekText } from "../../src/os/text.ts";
+import { SCRIPTED_MODEL } from "../apis/server.ts";
+import { answerOf, boxTest } from "../support/box.ts";
+import { Pane } from "../support/desktop.ts";
+import { shippedConfig } from "../support/host.ts";
+import { AGENTS, assertSent, useAgent } from "../support/real-agents.ts";
+import { Repo } from "../support/repository.ts";
+import { attachSample } from "../support/samples.ts";
+import { LONG_TEXT } from "../support/texts.ts";
+import { until } from "../support/until.ts";
+
+const { executors } = shippedConfig();
+
+for (const [name, agent] of Object.entries(AGENTS)) {
+  boxTest(`${name}: a review gets the whole diff and cannot write`, async (box) => {
+    const repo = new Repo(box, { "a.txt": "old\n" });
+    repo.write({ "a.txt": `${LONG_TEXT.replaceAll("\n", " ")}\n`, "new.txt": "the last line\n" });
+    const api = useAgent(box, name, [{ tool: agent.write(join(box.project, "made.txt")) }, { text: "Looks fine." }]);
+    const { json } = await box.summon([
+      "run",
+      "--task",
+      "review",
+      "-m",
+      "Review this.",
+      "--run-mode",
+      "background",
+      "--json",
+    ]);
+    assert.deepEqual([json.answer, json.changes], ["Looks fine.", []]);
+    assertSent(
+      api.turns[0],
+      "Review this.\n\n--- Material: git diff",
+      `-old\n+${repo.read("a.txt")}`,
+      "+the last line\n",
+    );
+  });
+
+  for (const mode of ["background", "visible"]) {
+    boxTest(`${name}, ${mode}: attachments reach the API, and another folder can be read`, async (box) => {
+      new Pane(box);
+      const notes = box.write(join(box.root, "elsewhere", "notes.txt"), "the far notes");
+      const api = useAgent(box, name, [{ tool: agent.read(notes) }, { text: "A red square." }]);
+      const samples = executors[agent.executor].attachments.map((kind) => attachSample(box, kind));
+      const flags = [
+        ...samples.flatMap(({ flags }) => flags),
+        "--add-dir",
+        dirname(notes),
+        "--run-mode",
+        mode,
+        "--permissions",
+        "edit",
+      ];
+      assert.equal(answerOf(await box.run(flags, "What is this?")), "A red square.");
+      assertSent(api.turns[0], "What is this?", ...samples.map(({ base64 }) => base64));
+      assertSent(api.turns[1], "the far notes");
+      assert.deepEqual(box.runFiles().filter((file) => /\.(png|pdf)\n/.test(file)), []);
+    });
+  }
+
+  boxTest(`${name}: its edit in a worktree is listed and applied, and leaves no trust behind`, async (box) => {
+    const pane = new Pane(box);
+    const repo = new Repo(box, { "AGENTS.md": "Be brief.\n" });
+    const api = useAgent(box, name, []);
+    api.play(() => {
+      const [run] = namesIn(join(box.home, ".local", "share", "summon", "worktrees"));
+      const file = join(
+        box.home,
+        ".local",
+        "share",
+        "summon",
+        "worktrees",
+        run,
+        "tree",
+        basename(box.project),
+        "made.txt",
+      );
+      return statOf(file) ? { text: "Written." } : { tool: agent.write(file) };
+    });
+    const json = JSON.parse(answerOf(await box.run(["--worktree", "--permissions", "edit", "--json"])));
+    assert.deepEqual([json.changes, repo.git("status", "--short")], [[{ path: "made.txt", kind: "added" }], ""]);
+    await pane.tmux("kill-server");
+    await until("the window to go", async () => (await box.processes()).length === 0);
+    answerOf(await box.summon(["apply", json.resume]));
+    assert.equal(repo.read("made.txt").trim(), "written");
+    const files = [
+      ".claude.json",
+      ".codex/config.toml",
+      ".gemini/trustedFolders.json",
+      ".grok/trusted_folders.toml",
+      ".copilot/config.json",
+    ];
+    for (const file of files) {
+      assert.doesNotMatch(
+        peekText(join(box.home, file)) ?? "",
+        /worktrees|Accepted": true|trusted = true|trust_level/,
+        file,
+      );
+    }
+  });
+}
+
+boxTest("compare has three real agents at work at once, and wait collects them", async (box) => {
+  const names = ["claude", "codex", "grok"];
+  const together = Promise.withResolvers();
+  const apis = names.map((name) => {
+    const api = useAgent(box, name, [{ text: `${name} says so`, after: together.promise }]);
+    Deno.renameSync(join(box.summonHome, "profiles", "scripted.env"), join(box.summonHome, "profiles", `${name}.env`));
+    box.configure({ profiles: { [name]: { env_file: `${name}.env`, model: SCRIPTED_MODEL } } });
+    return api;
+  });
+  const started = await box.summon([
+    "compare",
+    "--profiles",
+    names.join(),
+    "--run-mode",
+    "background",
+    "--for",
+    "1ms",
+    "-m",
+    "Why?",
+  ]);
+  await until("all three calls", () => apis.every(({ turns }) => turns.length > 0));
+  together.resolve();
+  const text = answerOf(await box.summon(["wait", /summon wait (\S+)/.exec(started.stderr)[1]]));
+  assert.equal(text, names.map((name) => `--- ${name}: answer ---\n${name} says so\n`).join(""));
+});
