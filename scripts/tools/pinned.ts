@@ -10,6 +10,8 @@ interface Pin {
   /** The package's own install script, which puts its native binary in place. */
   script?: string;
   needsNode22?: boolean;
+  /** Where the program is, for a package that links none. */
+  bin?: string;
 }
 
 /** The real programs that the tests, the demo and the benchmark run, by command. */
@@ -17,18 +19,19 @@ export const PINS = {
   claude: { name: "@anthropic-ai/claude-code", version: "2.1.358", script: "install.cjs" },
   codex: { name: "@openai/codex", version: "0.177.3" },
   gemini: { name: "@google/gemini-cli", version: "0.72.0" },
-  grok: { name: "@xai-official/grok", version: "1.0.41", script: "bin/postinstall.js" },
+  grok: { name: "@xai-official/grok", version: "1.0.41", script: "bin/postinstall.js", bin: "home/bin" },
   qwen: { name: "@qwen-code/qwen-code", version: "0.24.4", needsNode22: true },
   opencode: { name: "opencode-ai", version: "1.19.5", script: "postinstall.mjs" },
   copilot: { name: "@github/copilot", version: "1.0.102" },
   cline: { name: "cline", version: "3.0.76", needsNode22: true },
-  kilo: { name: "@kilocode/cli", version: "7.8.1" },
+  kilo: { name: "@kilocode/cli", version: "7.7.9" },
   kimi: { name: "@moonshot-ai/kimi-code", version: "2.1.0", needsNode22: true },
   droid: { name: "droid", version: "0.215.0" },
   auggie: { name: "@augmentcode/auggie", version: "0.36.0", needsNode22: true },
   qodercli: { name: "@qoder-ai/qodercli", version: "1.1.52", needsNode22: true },
-  pi: { name: "@earendil-works/pi-coding-agent", version: "1.10.0", needsNode22: true },
-  "pi-acp": { name: "pi-acp", version: "0.0.34", needsNode22: true },
+  reasonix: { name: "reasonix", version: "1.38.11", needsNode22: true },
+  nanocoder: { name: "@nanocollective/nanocoder", version: "1.30.0", needsNode22: true },
+  goose: { name: "@aaif/goose", version: "0.20.1", bin: "node_modules/@aaif/goose-binary-linux-x64/bin" },
   skills: { name: "skills", version: "1.7.4", needsNode22: true },
   acpx: { name: "acpx", version: "0.19.1", needsNode22: true },
 } satisfies Record<string, Pin>;
@@ -41,8 +44,7 @@ export async function installPinned(commands: Pinned[]): Promise<string> {
   const folders = await Promise.all(commands.map(async (command) => {
     const pin: Pin = PINS[command];
     const folder = await cached(`${command}-${pin.version}`, (folder) => install(pin, folder, node));
-    // Grok's installer unpacks its binary into GROK_HOME.
-    return command === "grok" ? join(folder, "home", "bin") : join(folder, "node_modules", ".bin");
+    return join(folder, pin.bin ?? "node_modules/.bin");
   }));
   return [...folders, node].join(delimiter);
 }

@@ -22,6 +22,7 @@ const PROTOCOLS: Record<string, () => Promise<{ protocol: Protocol }>> = {
   qwen: () => import("./qwen/protocol.ts"),
   opencode: () => import("./opencode/protocol.ts"),
   copilot: () => import("./copilot/protocol.ts"),
+  acp: () => import("./acp/protocol.ts"),
   generic: () => import("./generic/protocol.ts"),
 };
 

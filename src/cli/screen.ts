@@ -5,6 +5,7 @@ import { attempt } from "../os/attempt.ts";
 import type { RunRecord } from "../runs/record.ts";
 import type { TurnEvent } from "../turn/events.ts";
 import type { Outcome } from "../turn/outcome.ts";
+import { InputLine } from "./input-line.ts";
 import { plain, writeRaw } from "./print.ts";
 
 /** Leaves the other screen, and turns off the mouse, focus, paste and keyboard modes that an interface may have left on. */
@@ -16,6 +17,7 @@ export class TerminalScreen implements Screen {
   #held = "";
   #atLineStart = true;
   #title = "";
+  #input?: InputLine;
   private secrets: string[] = [];
   readonly hasKeyboard = Deno.stdin.isTerminal();
 
@@ -63,6 +65,15 @@ export class TerminalScreen implements Screen {
     this.#line(`\x1b[2m· ${plain(redact(text, this.secrets))}\x1b[0m`);
   }
 
+  async ask(question: string, signal: AbortSignal): Promise<string | undefined> {
+    if (signal.aborted) return undefined;
+    this.#line("");
+    writeRaw(Deno.stdout, `\x1b[1m${plain(redact(question, this.secrets))}\x1b[0m `);
+    const answer = await (this.#input ??= new InputLine()).next(signal);
+    if (answer === undefined) writeRaw(Deno.stdout, "\r\x1b[K");
+    return answer;
+  }
+
   passThrough(text: string): void {
     writeRaw(Deno.stderr, text);
   }
@@ -72,6 +83,7 @@ export class TerminalScreen implements Screen {
     this.note(failure ? failure.message : "the answer has gone back to the caller");
     this.note("press Enter to close this window");
     if (!this.hasKeyboard) return;
+    if (this.#input) return void await this.#input.next(signal);
     // A read of this process's own could not be called off, and would take keys from an interface that a reply starts.
     const [command, ...args] = Deno.build.os === "windows"
       ? ["cmd.exe", "/d", "/c", "set /p _="]

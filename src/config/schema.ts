@@ -30,7 +30,7 @@ function section<Shape extends z.core.$ZodShape>(shape: Shape): Section<Shape> {
   }) as never;
 }
 
-const grant = z.nullable(section({ args: words, env: variables }));
+const grant = z.nullable(section({ args: words, env: variables, mode: name, options: variables }));
 const permissions = section({ "read-only": grant, edit: grant, auto: grant, full: grant });
 
 const mode = section({
@@ -69,6 +69,7 @@ const executor = section({
   answer: section({ ...selection, join: flag }),
   session: selector,
   error: selector,
+  error_starts: z.array(name),
   input_tokens: selector,
   output_tokens: selector,
 });
@@ -136,6 +137,7 @@ export type Executor = Entry<"executors">;
 export type Profile = Entry<"profiles">;
 export type Task = Entry<"tasks">;
 export type Mode = z.infer<typeof mode>;
+export type Grant = NonNullable<z.infer<typeof grant>>;
 export type Selector = z.infer<typeof selector>;
 
 /** The merged layers, and where agents keep their things. */

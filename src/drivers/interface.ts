@@ -2,7 +2,7 @@ import { reasonOf } from "../base/errors.ts";
 import type { AgentCommand } from "../launch/command.ts";
 import type { LaunchPlan } from "../launch/plan.ts";
 import type { Session, SessionContext } from "../launch/session.ts";
-import { requestIn } from "../route/handoff.ts";
+import { shownRequest } from "../route/handoff.ts";
 import type { TurnEvent } from "../turn/events.ts";
 import type { Outcome, Streams } from "../turn/outcome.ts";
 import { EventQueue } from "./event-queue.ts";
@@ -11,7 +11,6 @@ import { StreamSession } from "./stream.ts";
 
 /** How long an agent gets to save its session after its window has closed. */
 const HANGUP_GRACE_MS = 3000;
-const SHOWN_REQUEST_LENGTH = 2000;
 
 /**
  * A session in the agent's own interface, which stays in the window. A further turn is sent to it where it can take
@@ -101,7 +100,7 @@ export class InterfaceSession implements Session {
 
   #takeDetour(plan: LaunchPlan, reopen: AgentCommand): AsyncIterable<TurnEvent> {
     const detour = this.#detour = new StreamSession(this.context);
-    this.context.screen?.show({ type: "log", text: `${requestIn(plan.handoff).slice(0, SHOWN_REQUEST_LENGTH)}\n` });
+    this.context.screen?.show({ type: "log", text: `${shownRequest(plan.handoff)}\n` });
     const events = detour.prompt(plan);
     this.#reopening = detour.over().then(async () => {
       this.context.screen?.reset();

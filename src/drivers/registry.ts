@@ -4,6 +4,7 @@ import { StreamSession } from "./stream.ts";
 
 const DRIVERS: Record<DriverName, (context: SessionContext) => Promise<Session>> = {
   stream: (context) => Promise.resolve(new StreamSession(context)),
+  acp: async (context) => new (await import("./acp/session.ts")).AcpSession(context),
   interface: async (context) => new (await import("./interface.ts")).InterfaceSession(context),
 };
 

@@ -79,7 +79,7 @@ export class StreamSession implements Session {
   async #follow(agent: AgentProcess, plan: LaunchPlan, events: EventQueue, since: number): Promise<void> {
     const { protocol, screen } = this.context;
     // The agent is starting meanwhile.
-    const reader = (await protocol.readers()).readOutput({
+    const reader = (await protocol.readers()).readOutput!({
       memo: plan.memo,
       since,
       piped: !plan.stdoutFolder,

@@ -86,6 +86,7 @@ export function planCommand(
   }));
   const context: PlanContext = {
     attached,
+    grant,
     ...input,
     defaults: config.defaults,
     env,
@@ -156,7 +157,7 @@ function requireHook(host: Host): string {
 }
 
 /** Fills the placeholders of a configured word in one pass, so that a value is never itself searched for any. */
-function fill(word: string, values: Env): string {
+export function fill(word: string, values: Env): string {
   return word.replace(/\{(\w+)\}/g, (placeholder, name) => Object.hasOwn(values, name) ? values[name] : placeholder);
 }
 

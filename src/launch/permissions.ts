@@ -1,15 +1,16 @@
 import { SummonError } from "../base/errors.ts";
-import type { Env } from "../base/host.ts";
 import type { PermissionLevel } from "../config/choices.ts";
-import type { Mode } from "../config/schema.ts";
+import type { Grant, Mode } from "../config/schema.ts";
 import type { Route } from "../route/route.ts";
 
 /**
  * The arguments and variables for the route's permission level. `auto` is `edit` where the agent has no guarded mode.
  * @throws {SummonError} for a level that was asked for and that the executor lacks.
  */
-export function grantFor({ permissions, executor, settings }: Route, mode: Mode): { args?: string[]; env?: Env } {
-  const levels = { ...settings.executor.permissions, ...mode.permissions };
+export function grantFor({ permissions, executor, settings }: Route, mode: Mode): Grant {
+  // Summon answers an ACP agent's requests by the level, so each is there unless the executor takes it away.
+  const answered = settings.executor.protocol === "acp" && { "read-only": {}, edit: {}, full: {} };
+  const levels = { ...answered, ...settings.executor.permissions, ...mode.permissions };
   const level: PermissionLevel = permissions.value === "auto" && !levels.auto ? "edit" : permissions.value;
   const grant = levels[level];
   if (grant) return grant;

@@ -5,7 +5,7 @@ import type { AnswerRules } from "../turn/conclusion.ts";
 import { type Repository, repositoryOf } from "../workspace/repository.ts";
 import { type AgentCommand, planCommand, type PlanInput, type SessionFolder, titleOf } from "./command.ts";
 
-export type DriverName = "stream" | "interface";
+export type DriverName = "stream" | "interface" | "acp";
 
 /** Everything that a worker needs to take one turn, as data. */
 export interface LaunchPlan extends AgentCommand, AnswerRules {
@@ -57,7 +57,7 @@ export function planLaunch(input: PlanInput): LaunchPlan {
   return {
     ...command,
     protocol: executor.protocol,
-    driver: hasInterface ? "interface" : "stream",
+    driver: protocol.driver ?? (hasInterface ? "interface" : "stream"),
     view: interactive ? "interface" : inWindow ? "live" : "none",
     folder: { id, path, events, scratch },
     secrets: secretsIn([host.env, ...credentialSources(route.settings, api, host)], profile.required_env),

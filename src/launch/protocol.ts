@@ -1,6 +1,6 @@
 import type { Env, Host } from "../base/host.ts";
 import type { Api } from "../config/api.ts";
-import type { Config, Executor, Mode } from "../config/schema.ts";
+import type { Config, Executor, Grant, Mode } from "../config/schema.ts";
 import type { Attachment } from "../route/attachment.ts";
 import type { Route } from "../route/route.ts";
 import type { Readers } from "./readers.ts";
@@ -15,6 +15,8 @@ export interface PlanContext {
   handoff?: string;
   /** The images and PDFs. Each is also a private file with a plain name, at `path`, until the turn is over. */
   attached: (Attachment & { path: string })[];
+  /** The configuration of the route's permission level. */
+  grant: Grant;
   /** The agent's environment so far. */
   env: Env;
   /** The agent's own interface will run, not its non-interactive protocol. */
@@ -59,10 +61,14 @@ export interface Contribution<Memo> {
 
 /** One way of talking to an agent CLI. */
 export interface Protocol<Memo = unknown> {
+  /** The driver that holds its sessions in both modes. */
+  driver?: "acp";
   /** Its readers can follow the agent's own interface. Without that, a window shows live output. */
   hasInterface?: boolean;
   /** Why the interface cannot take this turn, if it cannot. The window shows live output, then opens the interface. */
-  interfaceObstacle?(turn: { route: Route; attachments?: Attachment[] }): string | undefined;
+  interfaceObstacle?(
+    turn: Pick<PlanContext, "route" | "host" | "handoff"> & { attachments?: Attachment[] },
+  ): string | undefined;
   /** @throws {SummonError} when the launch must not happen. It changes nothing on the machine. */
   plan(context: PlanContext): Contribution<Memo>;
   /** Whether the agent's files show that it has no login, for a CLI that cannot be asked. */

@@ -4,7 +4,7 @@ import type { TurnEvent } from "../turn/events.ts";
 
 /** The parts of a protocol that turn what an agent writes into turn events. */
 export interface Readers<Memo = unknown> {
-  readOutput(context: OutputContext<Memo>): OutputReader;
+  readOutput?(context: OutputContext<Memo>): OutputReader;
   watchInterface?(context: WatchContext<Memo>): Watcher;
   /**
    * The events of a whole conversation, each turn beginning with its prompt; none when there is no transcript.
@@ -20,6 +20,7 @@ export interface HistoryContext {
   /** The agent's environment. */
   env: Env;
   executor: Executor;
+  model?: string | null;
   /** @throws {SummonError} when the agent's CLI is not installed. */
   program(): string[];
 }

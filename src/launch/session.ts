@@ -46,6 +46,10 @@ export interface Screen {
   show(event: TurnEvent): void;
   /** Shows the agent's stderr beside that text, with no key or escape code. */
   write(text: string): void;
+  /** A line in Summon's own voice. */
+  note(text: string): void;
+  /** The user's next line. Undefined at the end of their input, or when the signal calls the question off. */
+  ask(question: string, signal: AbortSignal): Promise<string | undefined>;
   /** Passes on an interface's own stderr as it is. */
   passThrough(text: string): void;
   /** Says how a turn ended, and waits for the user to close the window, or for the signal. */

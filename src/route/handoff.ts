@@ -22,3 +22,8 @@ export function requestIn(prompt: string): string {
   const label = prompt.trimStart().startsWith(OPENING) ? prompt.indexOf(REQUEST_LABEL) : -1;
   return label < 0 ? prompt : prompt.slice(label + REQUEST_LABEL.length);
 }
+
+/** As much of a handoff's request as a window shows in front of live output. */
+export function shownRequest(handoff: string): string {
+  return requestIn(handoff).trimEnd().replace(/(?<=^.{2000}).+/su, " …");
+}

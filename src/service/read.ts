@@ -97,6 +97,7 @@ async function historyOf(
     host,
     env,
     executor,
+    model: conversation.settings?.model ?? profile.model,
     // A worktree may be gone by now.
     cwd: host.realPath(conversation.cwd) ?? homeOf(host),
     program: () => locateAgent(conversation.executor, executor, config, host),

@@ -8,8 +8,6 @@ import { Pane } from "../support/desktop.ts";
 import { AGENTS, assertInOrder, assertSent, KEY, textsOf, useAgent } from "../support/real-agents.ts";
 import { until } from "../support/until.ts";
 
-const WITH_INTERFACE = Object.keys(AGENTS).filter((name) => !["opencode", "copilot"].includes(name));
-
 /** A model that answers "question N" with "answer N", whatever else the conversation holds. */
 const numbered = (hold: Record<string, Promise<unknown>> = {}) => (call: Call) => {
   const messages = JSON.stringify(call.body.messages ?? call.body.input ?? call.body.contents);
@@ -19,7 +17,7 @@ const numbered = (hold: Record<string, Promise<unknown>> = {}) => (call: Call) =
 const asked = (api: ScriptedApi, number: number) => () =>
   api.turns.some((call) => textsOf(call).includes(`question ${number}`));
 
-for (const name of WITH_INTERFACE) {
+for (const name of Object.keys(AGENTS)) {
   boxTest(`${name}: run, reply, a typed turn, read and reply share one window and one conversation`, async (box) => {
     const pane = new Pane(box);
     const held = Promise.withResolvers();

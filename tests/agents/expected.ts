@@ -11,6 +11,8 @@ const NO_ANSWER = [70, /no answer/];
 const dotEnv = (name: string, url: string) => `${name}=${url}\n`;
 const removal = (name: string) => () => AGENTS[name].shell("rm -rf build && node -e 1");
 
+const readOutside = (box) => AGENTS.opencode.read(box.write(join(box.root, "outside.txt"), "not the project's"));
+
 export const EXPECTED = {
   claude: {
     ...limitOf("claude-code", 2_500_000),
@@ -93,10 +95,12 @@ export const EXPECTED = {
   },
   opencode: {
     ...GENERAL_LIMIT,
-    background: { exitsUnflushed: true },
-    rejectedKeyExit: 1,
+    background: { exitsUnflushed: true, rejectedKeyExit: 1, refusal: { tool: readOutside } },
+    visible: {
+      rejectedKeyExit: 70,
+      refusal: { tool: readOutside, dialog: { shows: /Permission required/, refuse: "Escape" } },
+    },
     emptyReply: NO_ANSWER,
-    refusal: { tool: (box) => AGENTS.opencode.read(box.write(join(box.root, "outside.txt"), "not the project's")) },
     redirects: (url) => ({
       ".env": dotEnv("OPENAI_BASE_URL", url),
       "opencode.json": { provider: { summon: { options: { baseURL: url } } }, model: "summon/scripted-model" },
@@ -104,9 +108,12 @@ export const EXPECTED = {
   },
   copilot: {
     ...limitOf("copilot", 300_000),
-    background: { exitsUnflushed: true },
-    rejectedKeyExit: 1,
-    emptyReply: [1, /No response was returned/],
+    background: { exitsUnflushed: true, rejectedKeyExit: 1, emptyReply: [1, /No response was returned/] },
+    visible: {
+      rejectedKeyExit: 70,
+      emptyReply: [70, /No response was returned|no answer/],
+      refusal: { tool: removal("copilot"), dialog: { shows: /rm -rf build[^]*Yes/, refuse: "Escape" } },
+    },
     redirects: (url) => ({ ".env": dotEnv("COPILOT_PROVIDER_BASE_URL", url) }),
   },
 };

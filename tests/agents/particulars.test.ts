@@ -138,12 +138,16 @@ boxTest("opencode: a reply cut at the token limit is a failure with the partial 
   assertFails(await box.run(BACKGROUND), 70, /token limit/, /The first ha/);
 });
 
-boxTest("opencode: the window shows readable progress, not JSON, and stays to be read", async (box) => {
-  const pane = new Pane(box);
-  const tool = AGENTS.opencode.read(box.write(join(box.project, "notes.txt"), "notes"));
-  useAgent(box, "opencode", [{ text: "Looking.", tool }, { text: "The answer." }]);
-  answerOf(await box.run());
-  assert.doesNotMatch(await pane.shows(/Looking\.\s+· tool: read\s+The answer\.[^]*press Enter/), /\{"/);
-  await pane.press("Enter");
-  await until("the window to close", async () => (await box.processes()).length === 0);
-});
+boxTest(
+  "opencode: with its interface turned off, the window shows readable progress and stays to be read",
+  async (box) => {
+    box.configure({ executors: { opencode: { visible: null } } });
+    const pane = new Pane(box);
+    const tool = AGENTS.opencode.read(box.write(join(box.project, "notes.txt"), "notes"));
+    useAgent(box, "opencode", [{ text: "Looking.", tool }, { text: "The answer." }]);
+    answerOf(await box.run());
+    assert.doesNotMatch(await pane.shows(/Looking\.\s+· tool: read\s+The answer\.[^]*press Enter/), /\{"/);
+    await pane.press("Enter");
+    await until("the window to close", async () => (await box.processes()).length === 0);
+  },
+);

@@ -2,9 +2,8 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { output, required } from "../../scripts/tools/command.ts";
-import { run } from "../../src/cli/run.ts";
 import { ScriptedApi } from "../apis/server.ts";
-import { type Box, answerOf, assertFails, boxTest } from "../support/box.ts";
+import { answerOf, assertFails, type Box, boxTest } from "../support/box.ts";
 import { Pane } from "../support/desktop.ts";
 import { AGENTS, KEY, QUIET_FILES, startApi, useAgent } from "../support/real-agents.ts";
 import { until } from "../support/until.ts";
@@ -30,15 +29,15 @@ for (const mode of ["background", "visible"]) {
 
   for (const name of Object.keys(AGENTS)) {
     test(name, "an unknown model leads with the API's message and the remedy", async (box, pane) => {
-useAgent(box, name, [{ status: 404 }]);
-if (name === "gemini" && mode === "visible") {
-  // Its interface asks the user what to do.
-  const run = box.start(["run"], { stdin: "ping" });
-  await until("the notice", () => /the window needs the user: .*dialog about the model/.test(run.seen.stderr));
-  await pane.shows(/was not found/);
-  await pane.press("2");
-  return assertFails(await run.done, 70, /\nhint: .*summon config set profiles\.scripted\.model/);
-}
+      useAgent(box, name, [{ status: 404 }]);
+      if (name === "gemini" && mode === "visible") {
+        // Its interface asks the user what to do.
+        const run = box.start(["run"], { stdin: "ping" });
+        await until("the notice", () => /the window needs the user: .*dialog about the model/.test(run.seen.stderr));
+        await pane.shows(/was not found/);
+        await pane.press("2");
+        return assertFails(await run.done, 70, /\nhint: .*summon config set profiles\.scripted\.model/);
+      }
       const { json, stderr } = await box.run(["--json"]);
       assert.match(
         `${json.error.message}\n${json.error.hint}`,
@@ -49,12 +48,18 @@ if (name === "gemini" && mode === "visible") {
   }
 
   for (const [name, files] of Object.entries(REFUSING_HOOKS)) {
-    test(name, "a prompt that the user's own hook refuses is a failure with the reason", async (box) => { const api = useAgent(box, name, [{ text: "Never sent." }]);
+    test(name, "a prompt that the user's own hook refuses is a failure with the reason", async (box) => {
+      const api = useAgent(box, name, [{ text: "Never sent." }]);
       for (const [file, content] of Object.entries(files)) box.write(join(box.home, file), content);
       if (name === "codex") box.configure({ profiles: { scripted: { args: ["--dangerously-bypass-hook-trust"] } } });
       const result = await box.run(["--timeout", "40s"]);
-      const result = await box.run(["--timeout", "40s"]);
-      assertFails(result, 70, ["codex", "qwen"].includes(name) ? /never reached the model, as when a hook/ : /never reached the model: .*not today/);
+      assertFails(
+        result,
+        70,
+        ["codex", "qwen"].includes(name)
+          ? /never reached the model, as when a hook/
+          : /never reached the model: .*not today/,
+      );
       assert.equal(api.turns.length, 0);
     });
   }
@@ -142,12 +147,11 @@ if (name === "gemini" && mode === "visible") {
 
   test("gemini", "a reply that loops never reads as working", async (box, pane) => {
     useAgent(box, "gemini", [{ text: "The same sentence comes again and again, without any end. ".repeat(300) }]);
-    const run = box.start(["run", ], { stdin: "ping" });
-    }
+    const run = box.start(["run"], { stdin: "ping" });
     if (mode === "background") return assertFails(await run.done, 70, /loop/i);
     await until("the notice", () => /the window needs the user: .*loop/.test(run.seen.stderr));
     await pane.shows(/loop was detected/);
-await pane.press("Enter");
-assertFails(await run.done, 70, /loop/);
+    await pane.press("Enter");
+    assertFails(await run.done, 70, /loop/);
   });
 }

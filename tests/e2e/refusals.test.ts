@@ -69,9 +69,9 @@ const REFUSALS = {
   },
   "a missing CLI": { args: ["--profile", "codex"], exit: 69, says: /needs codex.*\nhint: install it \(npm install/ },
   "an unknown protocol": {
-    prepare: config({ executors: { fake: { protocol: "acp" } } }),
+    prepare: config({ executors: { fake: { protocol: "telepathy" } } }),
     exit: 69,
-    says: /no protocol "acp"/,
+    says: /no protocol "telepathy"/,
   },
   "a missing env file": { prepare: gateway(), exit: 69, says: /hint: create .*fake\.env/ },
   "a missing key": {

@@ -1,8 +1,10 @@
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
+import { parseJson } from "../../src/base/json.ts";
 import { namesIn } from "../../src/os/files.ts";
+import { peekText } from "../../src/os/text.ts";
 import { type Box, boxTest } from "./box.ts";
 import { until } from "./until.ts";
+import { fileURLToPath } from "node:url";
 
 const SOURCE = fileURLToPath(new URL("fake-agent.ts", import.meta.url));
 export const FAKE_ARGS = ["run", "--no-config", "--allow-read", "--allow-write", "--allow-env", "--allow-run", SOURCE];
@@ -55,4 +57,17 @@ export function fakeTest(
   options?: { ignore?: boolean },
 ) {
   boxTest(name, (box) => body(box, new Fake(box)), options);
+}
+
+/** Adds the fake ACP agent as the profile "acp", and returns the means to see what it has heard. */
+export function addFakeAcpAgent(box: Box, fake: Fake) {
+  const args = [...FAKE_ARGS.slice(0, -1), fileURLToPath(new URL("fake-acp-agent.ts", import.meta.url))];
+  box.configure({
+    executors: { acp: { protocol: "acp", command: Deno.execPath(), background: { args } } },
+    profiles: { acp: { executor: "acp" } },
+  });
+  return (method: string) =>
+    (peekText(join(fake.folder, "heard")) ?? "").split("\n").map((line) => parseJson(line)).filter((message) =>
+      message?.method === method
+    ).map(({ params }) => params);
 }

@@ -96,6 +96,8 @@ const QUIET_ENV = {
   OPENCODE_DISABLE_MODELS_FETCH: "1",
   OPENCODE_DISABLE_LSP_DOWNLOAD: "1",
   OPENCODE_DISABLE_DEFAULT_PLUGINS: "1",
+  // OpenCode would wait over a minute for the registry before it loads a plugin.
+  npm_config_offline: "true",
   COPILOT_OFFLINE: "true",
   COPILOT_AUTO_UPDATE: "false",
 };

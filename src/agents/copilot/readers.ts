@@ -1,2 +1,4 @@
 export { readOutput } from "./output.ts";
 export { readHistory } from "./transcript.ts";
+
+export { watchInterface } from "./watcher.ts";

@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import { entryOf } from "../../config/merge.ts";
 import { eventCheck, type EventOf, field } from "../common/fields.ts";
 
 /** A part of a message. OpenCode gives the same in its stream, to a plugin and in an export. */
@@ -33,3 +34,18 @@ export const opencodeLine = eventCheck({
 });
 
 export type OpencodeLine = EventOf<typeof opencodeLine>;
+
+/** What the plugin stores. */
+export const opencodeEvent = eventCheck({
+  type: z.string(),
+  sessionID: field.text,
+  part: field.part(OPENCODE_PART),
+  error: OPENCODE_ERROR,
+  status: field.part({ type: field.text, message: field.text }),
+});
+
+/** The line of the stream that a part would be. */
+export function lineTypeOf({ type }: OpencodeLine["part"]): OpencodeLine["type"] {
+  return entryOf<OpencodeLine["type"]>({ text: "text", tool: "tool_use", "step-finish": "step_finish" }, type) ??
+    "step_start";
+}

@@ -1,17 +1,10 @@
 import { parseJson } from "../../base/json.ts";
-import { entryOf } from "../../config/merge.ts";
 import { captureOutput } from "../../drivers/capture.ts";
 import type { HistoryContext } from "../../launch/readers.ts";
 import { failureEvent, type TurnEvent } from "../../turn/events.ts";
 import { eventCheck, field } from "../common/fields.ts";
-import { OPENCODE_ERROR, OPENCODE_PART, type OpencodeLine } from "./events.ts";
+import { lineTypeOf, OPENCODE_ERROR, OPENCODE_PART } from "./events.ts";
 import { lineReader } from "./output.ts";
-
-const LINE_TYPES: Record<string, OpencodeLine["type"]> = {
-  text: "text",
-  tool: "tool_use",
-  "step-finish": "step_finish",
-};
 
 const opencodeExport = eventCheck({
   messages: field.list({
@@ -30,9 +23,7 @@ export async function readHistory(context: HistoryContext): Promise<TurnEvent[]>
       return text ? [{ type: "prompt", text }] : [];
     }
     if (info.summary) return [];
-    const events = parts.flatMap((part) =>
-      read({ type: entryOf(LINE_TYPES, part.type) ?? "step_start", part, error: info.error })
-    );
+    const events = parts.flatMap((part) => read({ type: lineTypeOf(part), part, error: info.error }));
     return info.error.name ? [...events, failureEvent(info.error.data.message, info.error.name)] : events;
   });
 }

@@ -1,15 +1,17 @@
 import { SummonError } from "../../base/errors.ts";
 import { pathsOf } from "../../base/host.ts";
-import { objectAt } from "../../base/json.ts";
+import { objectAt, valueAt } from "../../base/json.ts";
 import { salvageJsonc } from "../../config/jsonc.ts";
 import { mergeLayers } from "../../config/merge.ts";
 import type { PlanContext, Protocol } from "../../launch/protocol.ts";
 import { projectFiles, redirectError } from "../common/trust.ts";
+import { interfaceLaunch, type OpencodeMemo } from "./interface.ts";
 
 const PROJECT_CONFIGS = ["opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc"];
 
 /** OpenCode. */
-export const protocol: Protocol = {
+export const protocol: Protocol<OpencodeMemo> = {
+  hasInterface: true,
   plan(launch) {
     const { route, api, env, host } = launch;
     const { dirname, join } = pathsOf(host);
@@ -18,14 +20,18 @@ export const protocol: Protocol = {
       folder,
     ) => [join(folder, "*"), "allow"]);
     const provider = api.file ? providerFor(launch) : refuseRedirect(launch);
-    const config = mergeLayers(salvageJsonc(env.OPENCODE_CONFIG_CONTENT) ?? {}, {
+    const inWindow = launch.interactive ? interfaceLaunch(launch, provider?.model ?? route.model.value) : undefined;
+    const inherited = salvageJsonc(env.OPENCODE_CONFIG_CONTENT) ?? {};
+    const config = mergeLayers(inherited, {
+      ...inWindow && { plugin: [valueAt(inherited, "plugin") ?? [], inWindow.plugin].flat() },
       ...provider?.config,
       ...readable.length > 0 && { permission: { external_directory: Object.fromEntries(readable) } },
     });
     return {
-      env: { OPENCODE_CONFIG_CONTENT: JSON.stringify(config) },
-      overrides: provider && { model_args: [`--model=${provider.model}`] },
-      memo: null,
+      memo: {},
+      ...inWindow,
+      env: { ...inWindow?.env, OPENCODE_CONFIG_CONTENT: JSON.stringify(config) },
+      overrides: { ...inWindow?.overrides, ...provider && { model_args: [`--model=${provider.model}`] } },
     };
   },
   readers: () => import("./readers.ts"),

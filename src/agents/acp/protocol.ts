@@ -1,0 +1,26 @@
+import type { AcpMemo } from "../../drivers/acp/settings.ts";
+import type { Protocol } from "../../launch/protocol.ts";
+
+/** Any agent that speaks the Agent Client Protocol. */
+export const protocol: Protocol<AcpMemo> = {
+  driver: "acp",
+  plan({ route, grant, attached }) {
+    const { executor } = route.settings;
+    const takesModel = executor.model_args || JSON.stringify([executor.env, executor.background]).includes("{model}");
+    return {
+      prompt: null,
+      overrides: { resume_args: [], dir_args: executor.dir_args ?? [], ...!takesModel && { model_args: [] } },
+      memo: {
+        level: route.permissions.value,
+        mode: grant.mode,
+        options: grant.options,
+        errorStarts: executor.error_starts,
+        model: (!takesModel && route.model.value) || undefined,
+        session: route.resume?.session,
+        addDirs: route.addDirs,
+        attachments: attached,
+      },
+    };
+  },
+  readers: () => import("./history.ts"),
+};

@@ -1,0 +1,42 @@
+import { pathToFileURL } from "node:url";
+import pluginText from "./plugin.js" with { type: "text" };
+import type { Contribution, PlanContext } from "../../launch/protocol.ts";
+
+export interface OpencodeMemo {
+  /** Where the plugin looks for a prompt. */
+  promptFile?: string;
+}
+
+/** What the interface needs. A plugin for this launch sends the prompts, since `--prompt` only fills the input box. */
+export function interfaceLaunch(
+  { route, handoff, attached, events, title, scratch }: PlanContext,
+  model?: string | null,
+): Contribution<OpencodeMemo> & { plugin: string } {
+  const promptFile = scratch("prompt.json");
+  const [providerID, ...rest] = model?.split("/") ?? [];
+  const launch = {
+    events,
+    title,
+    promptFile,
+    session: route.resume?.session,
+    model: model ? { providerID, modelID: rest.join("/") } : undefined,
+  };
+  const files = attached.map(({ name, mime, data }) => ({
+    type: "file",
+    mime,
+    filename: name,
+    url: `data:${mime};base64,${data}`,
+  }));
+  return {
+    plugin: pathToFileURL(scratch("plugin.js")).href,
+    env: { SUMMON_OPENCODE: JSON.stringify(launch) },
+    files: {
+      [scratch("plugin.js")]: pluginText,
+      [promptFile]: JSON.stringify([{ type: "text", text: handoff }, ...files]),
+    },
+    prompt: null,
+    promptFile,
+    overrides: { attach_args: [] },
+    memo: { promptFile },
+  };
+}

@@ -1,0 +1,132 @@
+import delay from "delay";
+import { SummonError } from "../../base/errors.ts";
+import type { LaunchPlan } from "../../launch/plan.ts";
+import type { Session, SessionContext } from "../../launch/session.ts";
+import { shownRequest } from "../../route/handoff.ts";
+import type { TurnEvent } from "../../turn/events.ts";
+import type { Outcome, Streams } from "../../turn/outcome.ts";
+import { EventQueue } from "../event-queue.ts";
+import { AcpConnection, AgentGone, cannotLoad } from "./connection.ts";
+import { type AcpMemo, configureSession, promptBlocks } from "./settings.ts";
+import { AcpTurn } from "./turn.ts";
+
+/** How long an agent gets to end a cancelled turn by itself. */
+const CANCEL_GRACE_MS = 1000;
+
+/** A session with an ACP agent, which stays alive for further turns. In a window the user can type them too. */
+export class AcpSession implements Session {
+  #connection?: AcpConnection;
+  #plan?: LaunchPlan;
+  #session?: string;
+  #events?: EventQueue;
+  /** The turn whose prompt has been sent. What an agent says before that is a replay. */
+  #turn?: AcpTurn;
+  #underWay?: Promise<void>;
+  #closed = false;
+
+  constructor(private context: SessionContext) {}
+
+  isBusy(): boolean {
+    return this.#underWay !== undefined;
+  }
+
+  prompt(plan: LaunchPlan): AsyncIterable<TurnEvent> {
+    const events = this.#events = new EventQueue();
+    this.context.screen?.show({ type: "log", text: `\n> ${shownRequest(plan.handoff)}\n\n` });
+    this.#begin(plan, plan.handoff, (plan.memo as AcpMemo).attachments, events);
+    return events;
+  }
+
+  async cancel(): Promise<void> {
+    // A window goes on showing an agent that nobody waits for any more.
+    if (this.context.screen) this.#events?.end();
+    else await this.close();
+  }
+
+  async close(): Promise<void> {
+    this.#closed = true;
+    this.#events?.end();
+    const connection = this.#connection;
+    if (!this.#underWay) return await connection?.close();
+    this.#turn?.stop();
+    await Promise.race([connection?.cancel().then(() => this.#underWay).catch(() => {}), delay(CANCEL_GRACE_MS)]);
+    await connection?.agent.endTree();
+  }
+
+  streams(): Streams | undefined {
+    return this.#connection?.agent.streams(this.#plan!.secrets);
+  }
+
+  async linger(last: Outcome, signal: AbortSignal): Promise<void> {
+    const screen = this.context.screen!;
+    await this.#underWay;
+    if (signal.aborted) return;
+    if (!this.#session || !screen.hasKeyboard) return await screen.hold(last, signal);
+    screen.note(last.failure ? last.failure.message : "the answer has gone back to the caller");
+    screen.note("type to go on; Ctrl-D closes this window");
+    for (let text; (text = await screen.ask(">", signal)) !== undefined;) {
+      if (text.trim()) await this.#begin({ ...this.#plan!, restart: false }, text, []);
+    }
+  }
+
+  #begin(plan: LaunchPlan, text: string, attachments: AcpMemo["attachments"], events?: EventQueue): Promise<void> {
+    const { screen } = this.context;
+    const emit = (event: TurnEvent): void => {
+      screen?.show(event);
+      if (!events && event.type === "failure") screen?.note(event.message);
+      events?.push(event);
+    };
+    const turn = new AcpTurn(emit, plan.memo as AcpMemo, plan.cwd, screen);
+    const take = async (): Promise<void> => {
+      try {
+        const connection = await this.#connect(plan);
+        emit({ type: "session", id: connection.session! });
+        const prompt = promptBlocks(text, attachments, connection.abilities);
+        if (this.#closed) return;
+        this.#turn = turn;
+        turn.end(await connection.request("session/prompt", { sessionId: connection.session, prompt }));
+      } catch (error) {
+        if (error instanceof AgentGone) {
+          await this.#connection?.agent.endTree();
+          emit(error.exit);
+        } else if (error instanceof SummonError && events) events.end(error);
+        else turn.fail(error);
+      }
+    };
+    return this.#underWay = take().finally(() => {
+      turn.stop();
+      this.#turn = this.#underWay = undefined;
+      events?.end();
+    });
+  }
+
+  async #connect(plan: LaunchPlan): Promise<AcpConnection> {
+    const memo = plan.memo as AcpMemo;
+    const old = this.#connection;
+    if (old?.agent.pid !== undefined) {
+      if (old.session === this.#session && this.#session && !plan.restart && plan.setup === this.#plan?.setup) {
+        return old;
+      }
+      if (this.#session && !old.canContinue) throw cannotLoad();
+      await old.close();
+    }
+    if (this.#closed) throw new SummonError("cancelled", "the session is closed");
+    this.#plan = plan;
+    const connection = this.#connection = new AcpConnection(plan, plan.folder, {
+      update: (update) => this.#turn?.update(update),
+      permission: (request) =>
+        this.#turn?.permission(request) ?? Promise.resolve({ outcome: { outcome: "cancelled" } }),
+    });
+    this.context.onProcess?.(connection.agent.pid!);
+    try {
+      await connection.shakeHands();
+      await configureSession(connection, await connection.open(this.#session ?? memo.session, memo), memo);
+    } catch (error) {
+      // A session whose mode was not set must take no turn.
+      connection.session = undefined;
+      throw error;
+    }
+    this.context.onSession?.(this.#session = connection.session!);
+    return connection;
+  }
+}

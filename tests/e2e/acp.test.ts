@@ -1,0 +1,162 @@
+// The ACP driver, with a fake agent that greets with a banner on stdout.
+import assert from "node:assert/strict";
+import { join } from "node:path";
+import { answerOf, assertFails } from "../support/box.ts";
+import { Pane } from "../support/desktop.ts";
+import { addFakeAcpAgent, fakeTest } from "../support/fake.ts";
+import { attachSample } from "../support/samples.ts";
+import { until } from "../support/until.ts";
+
+const script = (...actions) => JSON.stringify(actions);
+const TOOL = ["update", { sessionUpdate: "tool_call", toolCallId: "1", title: "Look", kind: "read" }];
+
+function acpTest(name: string, body) {
+  fakeTest(`acp: ${name}`, (box, fake) => {
+    const heard = addFakeAcpAgent(box, fake);
+    box.configure({ defaults: { profile: "acp" } });
+    return body(box, heard);
+  });
+}
+
+acpTest("the answer has no banner, thought or narration, in both modes", async (box) => {
+  const thought = ["update", { sessionUpdate: "agent_thought_chunk", content: { type: "text", text: "Hm." } }];
+  const request = script(
+    ["say", "Let me look."],
+    TOOL,
+    thought,
+    ["update", { sessionUpdate: "novel" }],
+    ["say", "你好"],
+    ["raw", "noise\n"],
+    ["say", "。"],
+  );
+  for (const mode of ["background", "visible"]) {
+    const { json, stderr } = await box.run(["--json", "--run-mode", mode], request);
+    assert.deepEqual([json.answer, json.usage, json.warnings], ["你好。", { input_tokens: 11, output_tokens: 7 }, []]);
+    assert.equal(stderr.split("\n").length, 3);
+  }
+  await until("nothing to be left", async () => (await box.processes()).length === 0);
+});
+
+const FAILURES = {
+  "a refusal": [["stop", "refusal"], 70, /refused to go on[^]*not an answer ---\nSo far/],
+  "a token limit": [["stop", "max_tokens"], 70, /token limit[^]*not an answer ---\nSo far/],
+  "a crash in mid-turn": [["exit", 9], 9, /exited with code 9[^]*not an answer ---\nSo far/],
+  "a quiet exit in mid-turn": [["exit", 0], 70, /without saying that its turn was complete/],
+};
+for (const [name, [action, exit, says]] of Object.entries(FAILURES)) {
+  acpTest(
+    `${name} is a failure with the partial text`,
+    async (box) => assertFails(await box.run([], script(["say", "So far"], action)), exit, says),
+  );
+}
+
+acpTest("an empty turn is a failure", async (box) => assertFails(await box.run([], script(TOOL)), 70, /no answer/));
+
+acpTest("a needed login leads with the remedy", async (box) => {
+  box.configure({ executors: { acp: { login: "acp login" } } });
+  assertFails(
+    await box.run([], "ping", { FAKE_TRAITS: "login" }),
+    70,
+    /Sign in first\nhint: the user must log in: run `acp login`/,
+  );
+});
+
+acpTest("a request for a method that Summon did not offer is refused, and the turn goes on", async (box) => {
+  const result = await box.run([], script(["call", "fs/read_text_file", { path: "/etc/passwd" }]));
+  assert.deepEqual([answerOf(result), result.stderr.split("\n").length], ["error -32601", 3]);
+});
+
+for (const [how, action] of [["heeds", "awaitCancel"], ["ignores", "hang"]]) {
+  acpTest(`an agent that ${how} cancel is told, and is gone afterwards`, async (box, heard) => {
+    const id = await box.detach([], script(TOOL, [action]));
+    await until(
+      "its progress",
+      async () => (await box.summon(["status", "--json"])).json.runs[0].activity === "last tool: Look",
+    );
+    answerOf(await box.summon(["cancel", id]));
+    assert.deepEqual([heard("session/cancel").length, await box.processes(true)], [1, []]);
+    assertFails(await box.summon(["wait", id]), 130);
+  });
+}
+
+acpTest("a 20 MB answer in small chunks comes back whole", async (box) => {
+  const piece = `${"x".repeat(99)}\n`;
+  assert(answerOf(await box.run([], script(["say", piece, 200_000]))) === piece.repeat(200_000));
+});
+
+acpTest("requests for permission are answered by the level, and only once", async (box) => {
+  Deno.symlinkSync(box.home, join(box.project, "link"));
+  const inside = join(box.project, "new", "file");
+  const cases = [
+    ["read-only", ["read", "/etc/hosts"], "allow_once"],
+    ["read-only", ["edit", inside], "reject_once"],
+    ["edit", ["edit", inside], "allow_once"],
+    ["auto", ["delete", "relative"], "allow_once"],
+    ["edit", ["edit", `${box.project}-beside/file`], "reject_once"],
+    ["edit", ["edit", join(box.project, "link", "file")], "reject_once"],
+    ["edit", ["edit"], "reject_once"],
+    ["auto", ["execute"], "reject_once"],
+    ["full", ["execute"], "allow_once"],
+    ["full", ["execute", "", ["allow_always", "reject_always"]], "cancelled"],
+  ];
+  for (const [level, request, option] of cases) {
+    const { json } = await box.run(["--json", "--permissions", level], script(["ask", ...request]));
+    assert.deepEqual([level, request, json.answer, json.warnings.length], [
+      level,
+      request,
+      option,
+      option === "allow_once" ? 0 : 1,
+    ]);
+  }
+});
+
+acpTest("a level sets the agent's own mode or is left out, and a model is never ignored", async (box, heard) => {
+  box.configure({ executors: { acp: { permissions: { "read-only": null, edit: { mode: "careful" } } } } });
+  assertFails(await box.run(["--permissions", "read-only"]), 64, /no "read-only" permission level/);
+  answerOf(await box.run());
+  assert.equal(heard("session/set_mode")[0].modeId, "careful");
+  assertFails(await box.run(["--model", "big"]), 69, /does not take the model "big"/);
+  assert.equal(heard("session/prompt").length, 1);
+});
+
+acpTest("an image goes as a block, unless the agent cannot take one", async (box, heard) => {
+  const { flags, base64 } = attachSample(box, "image");
+  assertFails(await box.run(flags, "ping", { FAKE_TRAITS: "bare" }), 69, /cannot take .*of kind image/);
+  answerOf(await box.run(flags));
+  assert.deepEqual(heard("session/prompt").map(({ prompt }) => prompt[1]), [{
+    type: "image",
+    mimeType: "image/png",
+    data: base64,
+  }]);
+});
+
+acpTest("a follow-up loads the session, whose replay is not the answer but is what read gives", async (box) => {
+  const { resume } = (await box.run(["--json"])).json;
+  assert.equal(answerOf(await box.summon(["reply", resume, "-m", script(["say", "new"])])), "new");
+  assert.equal(answerOf(await box.summon(["read", resume])), "an earlier answer");
+  assertFails(await box.summon(["reply", resume, "-m", "more"], { env: { FAKE_TRAITS: "bare" } }), 69, /cannot load/);
+});
+
+acpTest(
+  "in a window the user answers a request and types a turn, and a reply goes to the live agent",
+  async (box, heard) => {
+    const pane = new Pane(box);
+    const run = box.start(["run", "--run-mode", "visible", "--json"], {
+      stdin: script(["ask", "execute"]),
+      env: { FAKE_TRAITS: "bare" },
+    });
+    await until("the notice", () => run.seen.stderr.includes("the window needs the user"));
+    await pane.shows(/Allow this once\? a execute tool/);
+    await pane.tmux("send-keys", "y", "Enter");
+    const { answer, resume } = (await run.done).json;
+    assert.equal(answer, "allow_once");
+    await pane.shows(/type to go on/);
+    await pane.type("typed");
+    const [, pid] = /typed in (\d+)/.exec(await pane.shows(/typed in \d+/));
+    assert.equal(answerOf(await box.summon(["reply", resume, "-m", "replied"])), `replied in ${pid}`);
+    assert.deepEqual([heard("initialize").length, await pane.count()], [1, 1]);
+    await pane.shows(/replied in[^]*type to go on/);
+    await pane.press("C-d");
+    await until("the window to close", async () => (await box.processes()).length === 0);
+  },
+);

@@ -1,0 +1,79 @@
+// A stand-in ACP agent. Each prompt is a JSON list of the actions below, and what it hears goes to $FAKE_FOLDER/heard.
+import process from "node:process";
+import { createInterface } from "node:readline";
+
+const { FAKE_FOLDER, FAKE_TRAITS = "" } = Deno.env.toObject();
+const pending = new Map();
+let cancelled;
+
+function write(text) {
+  for (let rest = new TextEncoder().encode(text); rest.length > 0;) rest = rest.subarray(Deno.stdout.writeSync(rest));
+}
+const send = (message) => write(`${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`);
+const update = (update) => send({ method: "session/update", params: { sessionId: "s-1", update } });
+const say = (text, sessionUpdate = "agent_message_chunk") => update({ sessionUpdate, content: { type: "text", text } });
+const call = (method, params) => {
+  const id = `call-${pending.size}`;
+  send({ id, method, params: { sessionId: "s-1", ...params } });
+  return new Promise((resolve) => pending.set(id, resolve));
+};
+
+const actions = {
+  say: (text, times = 1) => {
+    for (let count = 0; count < times; count++) say(text);
+  },
+  update,
+  raw: write,
+  stop: (stopReason) => ({ stopReason }),
+  exit: (code) => Deno.exit(code),
+  /** Says which option it was given. */
+  ask: async (kind, path, kinds = ["allow_always", "allow_once", "reject_once"]) => {
+    const toolCall = {
+      toolCallId: crypto.randomUUID(),
+      title: `a ${kind} tool`,
+      kind,
+      locations: path ? [{ path }] : [],
+    };
+    const { result } = await call("session/request_permission", {
+      toolCall,
+      options: kinds.map((kind) => ({ optionId: kind, name: kind, kind })),
+    });
+    say(result.outcome.optionId ?? result.outcome.outcome);
+  },
+  call: async (method, params) => say(`error ${(await call(method, params)).error.code}`),
+  awaitCancel: () => new Promise((resolve) => cancelled = () => resolve({ stopReason: "cancelled" })),
+  hang: () => new Promise(() => (Deno.addSignalListener("SIGTERM", () => {}), setInterval(() => {}, 1000))),
+};
+
+const methods = {
+  initialize: () => ({
+    protocolVersion: 1,
+    agentCapabilities: FAKE_TRAITS === "bare" ? {} : { loadSession: true, promptCapabilities: { image: true } },
+  }),
+  "session/new": () =>
+    FAKE_TRAITS === "login" ? Promise.reject({ code: -32000, message: "Sign in first" }) : { sessionId: "s-1" },
+  "session/load": () => (say("an earlier request", "user_message_chunk"), say("an earlier answer"), {}),
+  "session/set_mode": () => ({}),
+  "session/cancel": () => cancelled?.(),
+  "session/prompt": async ({ prompt }) => {
+    const text = prompt[0].text.split("\nRequest:\n").at(-1);
+    for (const [name, ...args] of text.startsWith("[") ? JSON.parse(text) : [["say", `${text} in ${Deno.pid}`]]) {
+      const result = await actions[name](...args);
+      if (result?.stopReason) return result;
+    }
+    return { stopReason: "end_turn", usage: { inputTokens: 11, outputTokens: 7, totalTokens: 18 } };
+  },
+};
+
+write("Welcome! This banner is no JSON.\n{ nor is this\n");
+for await (const line of createInterface({ input: process.stdin })) {
+  Deno.writeTextFileSync(`${FAKE_FOLDER}/heard`, `${line}\n`, { append: true });
+  const { id, method, params, ...reply } = JSON.parse(line);
+  if (!method) pending.get(id)(reply);
+  else {
+    Promise.resolve(
+      methods[method]?.(params) ?? (id === undefined || Promise.reject({ code: -32601, message: "Method not found" })),
+    )
+      .then((result) => id !== undefined && send({ id, result }), (error) => send({ id, error }));
+  }
+}
