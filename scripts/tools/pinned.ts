@@ -24,7 +24,7 @@ export const PINS = {
   opencode: { name: "opencode-ai", version: "1.19.5", script: "postinstall.mjs" },
   copilot: { name: "@github/copilot", version: "1.0.102" },
   cline: { name: "cline", version: "3.0.76", needsNode22: true },
-  kilo: { name: "@kilocode/cli", version: "7.7.9" },
+  kilo: { name: "@kilocode/cli-linux-x64", version: "7.7.9", bin: "node_modules/@kilocode/cli-linux-x64/bin" },
   kimi: { name: "@moonshot-ai/kimi-code", version: "2.1.0", needsNode22: true },
   droid: { name: "droid", version: "0.215.0" },
   auggie: { name: "@augmentcode/auggie", version: "0.36.0", needsNode22: true },

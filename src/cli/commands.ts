@@ -47,6 +47,7 @@ export const FLAGS = {
   remove: {},
   "dry-run": {},
   brief: {},
+  "page-bytes": { value: "SIZE" },
   all: {},
   live: {},
   json: {},
@@ -131,6 +132,7 @@ export const COMMANDS = {
     flags: ["auto-route", "allow", "mcp", "remove", "dry-run"],
     load: async () => (await import("./connect.ts")).connect,
   },
+  mcp: { flags: ["page-bytes"], load: async () => (await import("./mcp.ts")).mcp },
   "agents-md": { flags: [], load: async () => (await import("./agents-md.ts")).agentsMd },
 } satisfies Record<string, Command>;
 

@@ -1,6 +1,6 @@
 import type { Host } from "../base/host.ts";
 import { connectCaller, type Connection } from "../service/connect.ts";
-import { columns, printLines } from "./print.ts";
+import { columns, printLines, say } from "./print.ts";
 
 const PURPOSES: Record<Connection["feature"], string> = {
   "auto-route": "the block that authorises the automatic routes",
@@ -16,11 +16,14 @@ export async function connect(
 ): Promise<number> {
   const asked = { "auto-route": flags.autoRoute, allow: flags.allow, mcp: flags.mcp };
   const features = (Object.keys(asked) as Connection["feature"][]).filter((feature) => asked[feature]);
-  const rows = (await connectCaller(caller, { ...flags, features }, host)).map(({ feature, file, state, change }) => {
-    const verbs = flags.dryRun ? { add: "would put", remove: "would take" } : { add: "put", remove: "took" };
-    const verb = change ? verbs[change] : state === "on" ? "has" : "would put";
-    return [`--${feature}`, state, `${verb} ${PURPOSES[feature]} ${change === "remove" ? "out of" : "in"} ${file}`];
-  });
+  const rows = (await connectCaller(caller, { ...flags, features }, host)).map(
+    ({ feature, file, state, change, warning }) => {
+      if (warning) say(warning, "warning");
+      const verbs = flags.dryRun ? { add: "would put", remove: "would take" } : { add: "put", remove: "took" };
+      const verb = change ? verbs[change] : state === "on" ? "has" : "would put";
+      return [`--${feature}`, state, `${verb} ${PURPOSES[feature]} ${change === "remove" ? "out of" : "in"} ${file}`];
+    },
+  );
   printLines(columns(rows));
   return 0;
 }

@@ -1,5 +1,6 @@
 import { EXIT_CODES, SummonError } from "../base/errors.ts";
 import { posixCommand, windowsCommandLine } from "../os/quoting.ts";
+import { writeWhole } from "../os/text.ts";
 import { reportOf } from "../service/report.ts";
 import type { RunResult } from "../service/result.ts";
 import { failureOf } from "../turn/outcome.ts";
@@ -86,9 +87,7 @@ export async function printAnswer(
 
 async function writeStdout(text: string): Promise<Unwritten | undefined> {
   try {
-    for (let rest = new TextEncoder().encode(text); rest.length > 0;) {
-      rest = rest.subarray(await Deno.stdout.write(rest.subarray(0, 1 << 20)));
-    }
+    await writeWhole(Deno.stdout, text);
   } catch (error) {
     return error instanceof Deno.errors.BrokenPipe ? "closed_pipe" : "output_unwritable";
   }

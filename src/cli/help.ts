@@ -39,6 +39,7 @@ const FLAG_HELP: Record<FlagName, string> = {
   mcp: "register `summon mcp` with the caller",
   remove: "take out what these flags put in; with none of them, all of it",
   "dry-run": "only say what would change",
+  "page-bytes": "a longer result comes in pages of this size",
   brief: "only what a caller needs to choose",
   all: "every turn, labelled",
   live: "also send one tiny real request",
@@ -74,6 +75,7 @@ const COMMAND_HELP: Record<CommandName, [purpose: string, example: string]> = {
     `prepare one of ${callerNames().join(", ")} to use Summon; with no flag, show its state`,
     `${callerNames()[0]} --auto-route --allow`,
   ],
+  mcp: ["serve these commands as MCP tools on stdio", "--page-bytes 30000"],
   "agents-md": ["print the block that authorises the automatic routes", ""],
 };
 

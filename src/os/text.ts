@@ -51,3 +51,10 @@ export function rewriteText(path: string, text: string): void {
   const bytes = Buffer.from(encoding ? `\uFEFF${text}` : text, encoding?.startsWith("utf-16") ? "utf16le" : "utf8");
   writeAtomically(path, encoding === "utf-16be" ? bytes.swap16() : bytes);
 }
+
+/** One write can take only part of a text. */
+export async function writeWhole(stream: Pick<Deno.FsFile, "write">, text: string): Promise<void> {
+  for (let rest = new TextEncoder().encode(text); rest.length > 0;) {
+    rest = rest.subarray(await stream.write(rest.subarray(0, 1 << 20)));
+  }
+}

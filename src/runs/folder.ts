@@ -99,7 +99,7 @@ export class RunFolder {
   }
 
   create(record: RunRecord): void {
-    Deno.mkdirSync(this.path, { mode: 0o700 });
+    if (!statOf(this.path)) Deno.mkdirSync(this.path, { mode: 0o700 });
     this.write("run", record);
   }
 

@@ -20,6 +20,7 @@ export interface Connection {
   state: "on" | "off" | "outdated";
   /** What this call did or, in a dry run, would do. */
   change?: "add" | "remove";
+  warning?: string;
 }
 
 const REPAIR = "mend the file, or make the change by hand";
@@ -52,7 +53,8 @@ export async function connectCaller(name: string, order: ConnectOrder, host: Hos
   for (const feature of (Object.keys(additions) as Feature[]).filter(named)) {
     const state = await stateOf(additions[feature]);
     const change = remove ? state !== "off" && "remove" : features.length > 0 && state !== "on" && "add";
-    connections.push({ feature, file: additions[feature].file, state, change: change || undefined });
+    const { file, warning } = additions[feature];
+    connections.push({ feature, file, state, change: change || undefined, warning: remove ? undefined : warning });
   }
   // Two additions to one file come out in the reverse of their order.
   for (const connection of dryRun ? [] : remove ? connections.toReversed() : connections) {

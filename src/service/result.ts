@@ -25,10 +25,14 @@ export class RunResult {
     if (this.outcome) this.#folder.discard();
   }
 
-  /** The outcome did not reach the caller. It is kept for `wait`; false when there is no room for it. */
+  /** The outcome did not reach the caller, even if it seemed to. It is kept for `wait`; false when there is no room for it. */
   undelivered(): boolean {
     const { outcome } = this;
     if (!outcome || this.#folder.changedAt("outcome") !== undefined) return true;
-    return attempt(() => (this.#folder.write("outcome", outcome), true)) ?? false;
+    return attempt(() => {
+      if (this.#folder.changedAt("run") === undefined) this.#folder.create(this.record);
+      this.#folder.write("outcome", outcome);
+      return true;
+    }) ?? false;
   }
 }

@@ -29,6 +29,8 @@ export interface RunOrder {
   /** The uncommitted changes, or all since the merge base with this commit. */
   diff?: true | string;
   worktree?: boolean;
+  /** A model chose all this, outside any sandbox. */
+  guarded?: boolean;
 }
 
 /**
@@ -56,7 +58,9 @@ export async function takeOrder(
   const until = Date.now() + (order.forMs ?? Infinity);
   const tokenFiles = names.filter((name) => name !== undefined).map((name) => nameFile(name, host));
   const config = currentConfig(host);
-  const equipped = await equipRoute(await resolveRoute(config, selection, host), config, host);
+  const route = await resolveRoute(config, selection, host);
+  if (order.guarded) await (await import("./guarded.ts")).refuseOverreach(route, order.name, config, host);
+  const equipped = await equipRoute(route, config, host);
   const attached = !order.detach && order.forMs === undefined && !equipped.terminal;
   const warnings = [...widening(equipped.route), ...namingProblem(equipped.route, order)];
   const run = await prepareOrder(order, equipped, { attached, tokenFiles, warnings });

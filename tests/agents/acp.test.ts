@@ -1,15 +1,16 @@
-// Real ACP agents through the compiled binary.
+// Real ACP agents, through the compiled binary.
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { statOf } from "../../src/os/files.ts";
 import { SCRIPTED_MODEL } from "../apis/server.ts";
 import { ACP_AGENTS, useAcpAgent } from "../support/acp-agents.ts";
 import { answerOf, assertFails, boxTest } from "../support/box.ts";
-import { useDesktop } from "../support/desktop.ts";
+import { useDesktop, Window } from "../support/desktop.ts";
 import { admitAgents, AGENTS, assertSent, useAgent } from "../support/real-agents.ts";
 import { attachSample } from "../support/samples.ts";
 
-const WITHOUT_IMAGES = ["nanocoder", "reasonix"];
+/** The first two take none. The others drop an image for a model that they do not know. */
+const WITHOUT_IMAGES = ["nanocoder", "reasonix", "cline", "droid"];
 
 for (const [name, agent] of Object.entries(ACP_AGENTS)) {
   boxTest(`${name}: it answers, edits in the folder, and takes a follow-up that read gives back`, async (box) => {

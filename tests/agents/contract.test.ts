@@ -90,7 +90,9 @@ for (const [name, agent] of Object.entries(AGENTS)) {
       assertFails(
         result,
         expected.rejectedKeyExit,
-        /\nsummon: .*scripted refusal 401.*\nhint: .*check it in .*scripted\.env/,
+        new RegExp(
+          `\nsummon: .*${expected.rejectedKeyWords ?? "scripted refusal 401"}.*\nhint: .*check it in .*scripted\\.env`,
+        ),
       );
       assert(!result.stderr.includes(KEY));
       assert.deepEqual(box.runFiles().filter((file) => /marked request/.test(file) || file.includes(KEY)), []);

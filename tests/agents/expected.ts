@@ -111,6 +111,8 @@ export const EXPECTED = {
     background: { exitsUnflushed: true, rejectedKeyExit: 1, emptyReply: [1, /No response was returned/] },
     visible: {
       rejectedKeyExit: 70,
+      // Its session's log has only its own words for the error.
+      rejectedKeyWords: "HTTP 401",
       emptyReply: [70, /No response was returned|no answer/],
       refusal: { tool: removal("copilot"), dialog: { shows: /rm -rf build[^]*Yes/, refuse: "Escape" } },
     },

@@ -55,7 +55,14 @@ for (const [name, agent] of Object.entries(AGENTS)) {
         "edit",
       ];
       assert.equal(answerOf(await box.run(flags, "What is this?")), "A red square.");
-      assertSent(api.turns[0], "What is this?", ...samples.map(({ base64 }) => base64));
+      const [image, ...pdf] = samples.map(({ base64 }) => base64);
+      // Qwen sends an image as a JPEG, and Claude's interface leaves a PDF for the model to read.
+      assertSent(
+        api.turns[0],
+        "What is this?",
+        name === "qwen" ? "data:image/jpeg;base64,/9j/" : image,
+        ...name === "claude" && mode === "visible" ? ["PDF file: "] : pdf,
+      );
       assertSent(api.turns[1], "the far notes");
       assert.deepEqual(box.runFiles().filter((file) => /\.(png|pdf)\n/.test(file)), []);
     });

@@ -25,7 +25,14 @@ export const responses: WireFormat = {
       const input = typeof tool.input === "string"
         ? { type: "custom_tool_call", input: tool.input }
         : { type: "function_call", arguments: JSON.stringify(tool.input) };
-      const item = { id: uniqueId("fc"), call_id: uniqueId("call"), name: tool.name, status: "completed", ...input };
+      const item = {
+        id: uniqueId("fc"),
+        call_id: uniqueId("call"),
+        name: tool.name,
+        namespace: tool.namespace,
+        status: "completed",
+        ...input,
+      };
       events.push({ type: "response.output_item.done", output_index: output.push(item) - 1, item });
     }
     const response = { id: uniqueId("resp"), object: "response", created_at: 0, model: body.model };

@@ -1,7 +1,7 @@
 /** What a scripted model does in reply to one request. */
 export interface Step {
   text?: string;
-  tool?: { name: string; input: unknown };
+  tool?: { name: string; input: unknown; namespace?: string };
   /** The reply stops at the token limit. */
   cut?: boolean;
   /** An HTTP error in place of a reply. */

@@ -96,7 +96,6 @@ const QUIET_ENV = {
   OPENCODE_DISABLE_MODELS_FETCH: "1",
   OPENCODE_DISABLE_LSP_DOWNLOAD: "1",
   OPENCODE_DISABLE_DEFAULT_PLUGINS: "1",
-  // OpenCode would wait over a minute for the registry before it loads a plugin.
   npm_config_offline: "true",
   COPILOT_OFFLINE: "true",
   COPILOT_AUTO_UPDATE: "false",
@@ -104,6 +103,9 @@ const QUIET_ENV = {
 
 export const QUIET_FILES = {
   ".codex/config.toml": "check_for_update_on_startup = false\n[analytics]\nenabled = false\n",
+  // As after a first start with a network. Before it loads a plugin, OpenCode would wait a minute for this package.
+  ".config/opencode/node_modules/.keep": "",
+  ".config/opencode/package-lock.json": { packages: { "": { dependencies: { "@opencode-ai/plugin": "*" } } } },
   ".gemini/settings.json": {
     privacy: { usageStatisticsEnabled: false },
     general: { enableAutoUpdate: false, enableAutoUpdateNotification: false },

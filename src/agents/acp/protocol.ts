@@ -14,6 +14,7 @@ export const protocol: Protocol<AcpMemo> = {
         level: route.permissions.value,
         mode: grant.mode,
         options: grant.options,
+        toolKinds: executor.tool_kinds,
         errorStarts: executor.error_starts,
         model: (!takesModel && route.model.value) || undefined,
         session: route.resume?.session,

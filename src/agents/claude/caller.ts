@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { posixCommand } from "../../os/quoting.ts";
-import { APPROVED_COMMANDS, type Caller } from "../common/caller.ts";
+import { APPROVED_COMMANDS, type Caller, WITH_LARGE_PAGES } from "../common/caller.ts";
 import { jsonItems, jsonServer } from "../common/json-additions.ts";
 import { markdownBlock } from "../common/text-additions.ts";
 import { claudeHome, stateFile } from "./state.ts";
@@ -11,6 +11,6 @@ export const caller: Caller = (context) => {
   return {
     "auto-route": markdownBlock(join(claudeHome(context), "CLAUDE.md"), instructions),
     allow: jsonItems(join(claudeHome(context), "settings.json"), ["permissions", "allow"], [...rules, "mcp__summon"]),
-    mcp: jsonServer(stateFile(context), { type: "stdio", command: host.self, args: ["mcp"] }),
+    mcp: jsonServer(stateFile(context), { type: "stdio", command: host.self, args: WITH_LARGE_PAGES }),
   };
 };

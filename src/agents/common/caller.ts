@@ -3,6 +3,8 @@ import type { PlanContext } from "../../launch/protocol.ts";
 /** Something that Summon puts in one of a caller's files. Undefined stands for no file. Both throw if it does not parse. */
 export interface Addition {
   file: string;
+  /** Why it will not work, if it will not. */
+  warning?: string;
   add(text?: string): string;
   remove(text?: string): string | undefined;
 }
@@ -29,3 +31,6 @@ export const SERVER_VARIABLES = [
   ...["TERMINAL", "TMUX", "TMUX_TMPDIR", "WSL_DISTRO_NAME", "WSL_INTEROP", "SSH_CONNECTION"],
   ...["HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy", "NODE_EXTRA_CA_CERTS"],
 ];
+
+/** The server's arguments for a caller that keeps at least 40,000 characters of a tool's result. */
+export const WITH_LARGE_PAGES = ["mcp", "--page-bytes", "30000"];

@@ -4,7 +4,8 @@ import { namesIn, statOf } from "../../os/files.ts";
 import { LineSplitter } from "../../os/lines.ts";
 import { parseRow } from "./json-lines.ts";
 
-const SEARCH_INTERVAL_MS = 200;
+/** A search through many projects is followed by a pause this many times as long. */
+const SEARCH_PAUSE = 10;
 
 /** Follows a file that an agent is writing. Each line is read once, as soon as it is complete. */
 export class Transcript {
@@ -43,13 +44,14 @@ export class Transcript {
 /** Follows the transcript at `path` below whichever project folder of `root` comes to hold it. */
 export function followInProjects(root: string, ...path: string[]): Pick<Transcript, "newRows"> {
   let transcript: Transcript | undefined;
-  let searchedAt = 0;
+  let searchAt = 0;
   return {
     *newRows(check) {
-      if (!transcript && Date.now() - searchedAt >= SEARCH_INTERVAL_MS) {
-        searchedAt = Date.now();
+      if (!transcript && Date.now() >= searchAt) {
+        const startedAt = Date.now();
         const file = namesIn(root).map((project) => join(root, project, ...path)).find(statOf);
         if (file) transcript = new Transcript(file);
+        searchAt = Date.now() + (Date.now() - startedAt) * SEARCH_PAUSE;
       }
       if (transcript) yield* transcript.newRows(check);
     },

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { typedCommand } from "../../os/quoting.ts";
-import { APPROVED_COMMANDS, type Caller } from "../common/caller.ts";
+import { APPROVED_COMMANDS, type Caller, WITH_LARGE_PAGES } from "../common/caller.ts";
 import { jsonServer } from "../common/json-additions.ts";
 import { markdownBlock, markedLines, tomlTable } from "../common/text-additions.ts";
 import { geminiHome } from "./home.ts";
@@ -14,8 +14,13 @@ export const caller: Caller = (context) => {
     "auto-route": markdownBlock(fileOf("GEMINI.md"), instructions),
     allow: markedLines(fileOf("policies", "summon.toml"), [
       ...allow({ toolName: "run_shell_command", commandPrefix }),
-      ...allow({ mcpName: "summon", toolName: "*" }),
+      ...allow({ toolName: "mcp_summon_*" }),
     ]),
-    mcp: jsonServer(fileOf("settings.json"), { command: host.self, args: ["mcp"] }),
+    mcp: {
+      ...jsonServer(fileOf("settings.json"), { command: host.self, args: WITH_LARGE_PAGES }),
+      warning: /\$[\w{]/.test(host.self)
+        ? "Gemini takes the $ in Summon's path for a variable, so move the skill for the server to start"
+        : undefined,
+    },
   };
 };

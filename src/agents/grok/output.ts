@@ -1,5 +1,6 @@
 import type { OutputContext, OutputReader } from "../../launch/readers.ts";
 import { type FailureEvent, sessionEvent, type TurnEvent } from "../../turn/events.ts";
+import type { EventOf } from "../common/fields.ts";
 import { jsonLinesReader } from "../common/json-lines.ts";
 import { MessageRows } from "../common/messages.ts";
 import { grokLine } from "./events.ts";
@@ -17,17 +18,13 @@ export function readOutput({ memo: { home, session = "" }, since }: OutputContex
       yield* [...sessionEvent(session), ...retryOf(update)];
     }
   }
-  return {
-    poll,
-    ...jsonLinesReader(grokLine, (row) => {
-      const events = rows.read(row);
-      // Grok exits 0 here.
-      if (row.type !== "result" || row.stop_reason !== "cancelled") return events;
-      return [
-        ...poll(),
-        ...events,
-        ...refusal ? [refusal] : [{ type: "denied", tool: rows.lastTool } as const, TOOL_REFUSED],
-      ];
-    }),
+  let cancelled = false;
+  const readRow = (row: EventOf<typeof grokLine>): TurnEvent[] => {
+    cancelled ||= row.type === "result" && row.stop_reason === "cancelled";
+    return rows.read(row);
   };
+  // Grok exits 0 from a cancelled turn, and only its log has the reason.
+  const atEnd = (): TurnEvent[] =>
+    !cancelled ? [] : refusal ? [refusal] : [{ type: "denied", tool: rows.lastTool }, TOOL_REFUSED];
+  return { poll, ...jsonLinesReader(grokLine, readRow, atEnd) };
 }

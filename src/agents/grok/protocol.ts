@@ -2,7 +2,7 @@ import { pathsOf } from "../../base/host.ts";
 import type { Contribution, Protocol } from "../../launch/protocol.ts";
 import { HOOK_TIMEOUT_SECONDS, hookCommand, hookSettings } from "../common/hooks.ts";
 import { mayGrantTrust, trustNote } from "../common/trust.ts";
-import { forgetFolder, grokHome, hasTrustDecision, refuseModelOverride, workspaceOf } from "./settings.ts";
+import { grokHome, hasTrustDecision, projectOfWorktree, refuseModelOverride, workspaceOf } from "./settings.ts";
 
 const HOOK_EVENTS = ["SessionStart", "Stop", "StopFailure", "StopCancelled", "Notification"];
 
@@ -36,18 +36,22 @@ export const protocol: Protocol<GrokMemo> = {
     // An agent definition is the one place where Grok takes hooks for a single launch.
     const hooks = hookSettings(HOOK_EVENTS, { command: hookCommand(launch), timeout: HOOK_TIMEOUT_SECONDS });
     const definition = JSON.stringify({ name: "summon", description: "Reports the end of a turn to Summon", hooks });
-    const grants = mayGrantTrust(launch, workspaceOf(launch)) && !hasTrustDecision(launch, home);
+    const workspace = workspaceOf(launch);
+    const project = projectOfWorktree(workspace, launch.host);
+    const trusts = mayGrantTrust(launch, workspace) && !hasTrustDecision(launch, home, project ?? workspace);
+    // In a worktree Grok would record its trust for the project, so there it is lifted for this launch alone.
+    const grants = trusts && !project;
     return {
-      env: ownKeyOnly.env,
+      env: { ...ownKeyOnly.env, ...trusts && project && { GROK_FOLDER_TRUST: "0" } },
       args: ["--agent", scratch("agent.md"), ...grants ? ["--trust"] : []],
       files: { ...ownKeyOnly.files, [scratch("agent.md")]: `---\n${definition}\n---\n` },
-      notes: grants ? [trustNote("Grok", workspaceOf(launch))] : [],
+      notes: grants ? [trustNote("Grok", workspace)] : [],
       memo: { home },
     };
   },
   interfaceObstacle: ({ attachments }) =>
     attachments?.length ? "Grok's interface takes an image only from the user" : undefined,
-  forget: forgetFolder,
+
   lacksLogin(machine) {
     const fileOf = (name: string): string =>
       machine.host.peek(pathsOf(machine.host).join(grokHome(machine), name)) ?? "";

@@ -1,7 +1,6 @@
-import { ancestorsOf, homeOf, pathsOf } from "../../base/host.ts";
+import { ancestorsOf, homeOf, type Host, pathsOf } from "../../base/host.ts";
 import { objectAt, valueAt } from "../../base/json.ts";
 import type { PlanContext } from "../../launch/protocol.ts";
-import { editAgentFile } from "../common/agent-file.ts";
 import { salvageToml } from "../common/toml.ts";
 import { redirectError } from "../common/trust.ts";
 
@@ -13,9 +12,9 @@ export function workspaceOf({ route, host }: PlanContext): string {
 }
 
 /** Whether the user has answered for this workspace already. A "no" is not overruled. */
-export function hasTrustDecision(launch: PlanContext, home: string): boolean {
+export function hasTrustDecision(launch: PlanContext, home: string, workspace: string): boolean {
   const decisions = salvageToml(launch.host.peek(pathsOf(launch.host).join(home, "trusted_folders.toml")));
-  return valueAt(decisions, "folders", workspaceOf(launch)) !== undefined;
+  return valueAt(decisions, "folders", workspace) !== undefined;
 }
 
 /**
@@ -41,13 +40,8 @@ export function grokHome({ host, env }: Pick<PlanContext, "host" | "env">): stri
   return env.GROK_HOME || pathsOf(host).join(homeOf(host), ".grok");
 }
 
-/** Grok writes a table for each folder, with no blank line inside. */
-export function forgetFolder(machine: Pick<PlanContext, "host" | "env">, folder: string): Promise<boolean> {
-  const file = pathsOf(machine.host).join(grokHome(machine), "trusted_folders.toml");
-  const isFolders = (table: string): boolean => Object.keys(objectAt(salvageToml(table), "folders")).join() === folder;
-  return editAgentFile(
-    file,
-    "remove the folder from it by hand",
-    (text) => text?.split(/^(?=\[)/m).filter((table) => !isFolders(table)).join(""),
-  );
+export function projectOfWorktree(workspace: string, host: Host): string | undefined {
+  const { join, resolve } = pathsOf(host);
+  const project = /^gitdir: (.*)[\\/]\.git[\\/]worktrees[\\/]/.exec(host.peek(join(workspace, ".git")) ?? "")?.[1];
+  return project && resolve(workspace, project);
 }

@@ -3,6 +3,8 @@ import { existsSync, readFileSync, renameSync, unlinkSync, writeFileSync } from 
 import process from "node:process";
 
 const LOOK_MS = 25;
+/** The interface starts to listen some time after the plugin has loaded, and gives no sign when. */
+const SHOW_AFTER_MS = [0, 250, 500, 1000, 1500, 2500, 4000, 7000, 12_000];
 const launch = JSON.parse(process.env.SUMMON_OPENCODE ?? "null");
 // An OpenCode that a tool starts must not take this one's prompts.
 delete process.env.SUMMON_OPENCODE;
@@ -30,8 +32,9 @@ async function sendWaitingPrompt(client) {
   if (!existsSync(launch.promptFile)) return;
   const parts = JSON.parse(readFileSync(launch.promptFile, "utf8"));
   unlinkSync(launch.promptFile);
+  const isNew = !session;
   session ??= (await client.session.create({ body: { title: launch.title }, throwOnError: true })).data.id;
-  await show(client);
+  for (const ms of isNew ? SHOW_AFTER_MS : [0]) setTimeout(() => show(client).catch(() => {}), ms);
   await client.session.promptAsync({ path: { id: session }, body: { model: launch.model, parts }, throwOnError: true });
 }
 
@@ -56,8 +59,7 @@ export function SummonPlugin({ client }) {
     "chat.message"({ sessionID }, { parts }) {
       if (subagents.has(sessionID)) return;
       session = sessionID;
-      // The interface may not have been listening yet when the session was made.
-      show(client).catch(fail);
+
       tell("summon.prompt", {
         part: {
           text: parts.filter((part) => part.type === "text" && !part.synthetic).map((part) => part.text).join(""),

@@ -1,6 +1,8 @@
 import { basename, dirname, join, resolve, sep } from "node:path";
-import { objectAt, valueAt } from "../../base/json.ts";
+import type { Env } from "../../base/host.ts";
+import { objectAt, parseJson, valueAt } from "../../base/json.ts";
 import type { PermissionLevel } from "../../config/choices.ts";
+import { entryOf } from "../../config/merge.ts";
 import { attempt } from "../../os/attempt.ts";
 import { realPath } from "../../os/files.ts";
 
@@ -15,21 +17,30 @@ const LOOKING = ["read", "search", "think", "fetch"];
 const EDITING = ["edit", "move", "delete"];
 
 /** The call with what a further message says of it. */
-export function withDetails(call: ToolCall | undefined, message: unknown): ToolCall {
-  const { title, kind, locations, content, rawInput } = objectAt(message);
-  const listed = [locations, content].flatMap((list) =>
-    Array.isArray(list) ? list.map((item) => valueAt(item, "path")) : []
+export function withDetails(call: ToolCall | undefined, message: unknown, kinds: Env = {}): ToolCall {
+  const { title: titled, kind: stated, locations, content, rawInput } = objectAt(message);
+  const title = typeof titled === "string" && titled || call?.title || "a tool";
+  const items = [locations, content].flatMap((list) => Array.isArray(list) ? list : []);
+  // Some agents give a call's input only as JSON text in its content.
+  const inputs = [rawInput, ...items.map((item) => parseJson(String(valueAt(item, "content", "text"))))];
+  const kind = [stated, call?.kind, entryOf(kinds, /^[\w.-]*/.exec(title)![0])].find((kind) =>
+    typeof kind === "string" && kind !== "other"
   );
-  const inInput = Object.entries(objectAt(rawInput)).filter(([name]) =>
-    /(path|^file|^source|^destination)$/i.test(name)
-  );
+  const paths = [...call?.paths ?? [], ...items.map((item) => valueAt(item, "path")), ...inputs.flatMap(pathsInInput)];
   return {
-    title: typeof title === "string" && title || call?.title || "a tool",
-    kind: typeof kind === "string" && kind || call?.kind || "other",
-    paths: [...call?.paths ?? [], ...listed, ...inInput.map(([, value]) => value)].filter((path) =>
-      typeof path === "string"
-    ),
+    title,
+    kind: String(kind ?? "other"),
+    paths: [...new Set(paths.filter((path) => typeof path === "string"))],
   };
+}
+
+/** The values that are named like paths, and the files of a patch. */
+function pathsInInput(input: unknown): unknown[] {
+  return Object.entries(objectAt(input)).flatMap(([name, value]) =>
+    /(path|^file|^source|^destination)$/i.test(name)
+      ? [value]
+      : [...String(value).matchAll(/^\s*\*\*\* (?:\w+ File|Move to): *(.*)/gm)].map(([, path]) => path.trim())
+  );
 }
 
 export function changesThings({ kind }: ToolCall): boolean {

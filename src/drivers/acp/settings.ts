@@ -14,6 +14,8 @@ export interface AcpMemo {
   options?: Env;
   /** How the errors begin that it words as a reply. */
   errorStarts?: string[];
+  /** The kinds of the tools for which it states none, by the first word of their title. */
+  toolKinds?: Env;
   /** The model, unless an argument or a variable chooses it. */
   model?: string;
   session?: string;

@@ -29,22 +29,28 @@ export class AcpTurn {
   #over = new AbortController();
   /** The latest piece of text, if it is one of the agent's errors. */
   #error?: string;
+  #messageId: unknown;
+  #toolSinceText = false;
 
   constructor(
     private emit: (event: TurnEvent) => void,
-    private rules: Pick<AcpMemo, "level" | "errorStarts">,
+    private rules: Pick<AcpMemo, "level" | "errorStarts" | "toolKinds">,
     private cwd: string,
     private screen?: Screen,
   ) {}
 
   update(update: unknown): void {
-    const { sessionUpdate: type, toolCallId: id, status } = objectAt(update);
+    const { sessionUpdate: type, toolCallId: id, messageId, status } = objectAt(update);
     if (type === "agent_message_chunk") {
       const text = textOf(update);
       this.#error = this.rules.errorStarts?.some((start) => text.startsWith(start)) ? text : undefined;
-      return this.emit({ type: "more", text });
+      // Narration can come after the call that it leads up to. A new id alone is not trusted to mean a new message.
+      const isNew = this.#toolSinceText && Boolean(messageId && this.#messageId) && messageId !== this.#messageId;
+      [this.#messageId, this.#toolSinceText] = [messageId, false];
+      return this.emit({ type: isNew ? "message" : "more", text });
     }
     if (type !== "tool_call" && type !== "tool_call_update") return;
+    this.#toolSinceText = true;
     const call = this.#note(id, update);
     if (status) this.emit({ type: "working" });
     if (status === "completed" && this.rules.level === "read-only" && changesThings(call) && !call.asked) {
@@ -99,7 +105,7 @@ export class AcpTurn {
 
   #note(id: unknown, message: unknown): ToolCall & { asked?: boolean } {
     const known = this.#calls.get(id);
-    const call = { ...known, ...withDetails(known, message) };
+    const call = { ...known, ...withDetails(known, message, this.rules.toolKinds) };
     this.#calls.set(id, call);
     if (!known) this.emit({ type: "tool", name: nameOf(call) });
     return call;
@@ -110,7 +116,7 @@ export class AcpTurn {
     return this.#questions = this.#questions.then(async () => {
       this.emit({ type: "needs-user", detail: `an approval of a tool (${call.kind})` });
       const answer = await this.screen!.ask(
-        `Allow this once? ${[call.title, ...new Set(call.paths)].join(", ")} [y/N]`,
+        `Allow this once? ${[call.title, ...call.paths].join(", ")} [y/N]`,
         this.#over.signal,
       );
       this.emit({ type: "working" });

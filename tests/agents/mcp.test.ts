@@ -1,0 +1,172 @@
+// Real callers, registered by `connect --mcp`, with scripted models.
+import assert from "node:assert/strict";
+import { join } from "node:path";
+import { mergeLayers } from "../../src/config/merge.ts";
+import { type Call, type Script, SCRIPTED_MODEL } from "../apis/server.ts";
+import { answerOf, type Box, boxTest } from "../support/box.ts";
+import { useDesktop, Window } from "../support/desktop.ts";
+import { assertInOrder, startApi, textsOf, useAgent } from "../support/real-agents.ts";
+
+const CALLERS = {
+  codex: {
+    tool: (name) => ({ name, namespace: "mcp__summon" }),
+    start: (url, box) => ({
+      args: [
+        "exec",
+        // Codex passes on only what is named, and these keep the summoned agent quiet and findable.
+        ...Object.keys(box.env).filter((name) => /DISABLE|TEST_BOX/.test(name)).flatMap((
+          name,
+        ) => ["-c", `mcp_servers.summon.env.${name}="${box.env[name]}"`]),
+
+        "--skip-git-repo-check",
+        "-s",
+        "read-only",
+        "-m",
+        SCRIPTED_MODEL,
+        "-c",
+        "model_provider=caller",
+        "-c",
+        `model_providers.caller={name="caller",base_url="${url}/v1",env_key="CALLER_KEY",wire_api="responses"}`,
+        "-c",
+        "mcp_servers.summon.tool_timeout_sec=6",
+        "-",
+      ],
+      env: { CALLER_KEY: "made-up" },
+    }),
+  },
+  claude: {
+    tool: (name) => ({ name: `mcp__summon__${name}` }),
+    start: (url) => ({
+      args: ["-p", "--permission-mode=default"],
+      env: { ANTHROPIC_BASE_URL: url, ANTHROPIC_AUTH_TOKEN: "made-up", MCP_TOOL_TIMEOUT: "6000" },
+    }),
+  },
+  gemini: {
+    tool: (name) => ({ name: `mcp_summon_${name}` }),
+    start: (url, box) => {
+      const file = join(box.home, ".gemini", "settings.json");
+      box.write(
+        file,
+        mergeLayers(JSON.parse(Deno.readTextFileSync(file)), { mcpServers: { summon: { timeout: 6000 } } }),
+      );
+      const env = {
+        GOOGLE_GEMINI_BASE_URL: url,
+        GEMINI_API_KEY: "made-up",
+        GEMINI_CLI_AUTH_OVERRIDE: "gemini-api-key",
+        GEMINI_CLI_TRUST_WORKSPACE: "true",
+      };
+      return { args: ["-m", SCRIPTED_MODEL], env };
+    },
+  },
+};
+
+/** The result of the latest tool call, as the caller shows it to its model. */
+function lastResult({ body }: Call) {
+  const items = body.messages ?? body.input ?? body.contents;
+  return textsOf({
+    body: items.findLast((item) => /tool_result|function_call_output|functionResponse/.test(JSON.stringify(item))) ??
+      {},
+  });
+}
+
+/** Runs a caller whose model is a generator: it yields tool calls, and is given each result. */
+async function play(box: Box, caller: string, model: () => Generator<[string, object], void, string>) {
+  const steps = model();
+  let failure;
+  const api = startApi(box, (call) => {
+    try {
+      const { value } = steps.next(lastResult(call));
+      return value ? { tool: { ...CALLERS[caller].tool(value[0]), input: value[1] } } : { text: "Delivered." };
+    } catch (error) {
+      failure = error;
+      return { text: "Failed." };
+    }
+  });
+  const { args, env } = CALLERS[caller].start(api.url, box);
+  const result = await box.spawn(["env", caller, ...args], { stdin: "Delegate this.", env }).done;
+  if (failure) throw failure;
+  assert.match(answerOf(result), /Delivered/);
+}
+
+/** Calls a tool and waits, never for as long as the caller's time limit. */
+function* finish(tool: string, input: object, meanwhile = () => {}) {
+  let result = yield [tool, { ...input, wait_seconds: 2 }];
+  while (result.includes("still running")) {
+    meanwhile();
+    result = yield ["wait", { run: /with run \W+(\w+)/.exec(result)[1], wait_seconds: 2 }];
+  }
+  return result;
+}
+
+/** Gemini would take the $HOME in the box's own skill folder for a variable. */
+async function register(box: Box, caller: string) {
+  Deno.renameSync(box.skill, join(box.root, "my skill"));
+  box.program = join(box.root, "my skill", "scripts", "summon");
+  answerOf(await box.summon(["connect", caller, "--mcp", "--allow"]));
+}
+
+async function prepare(box: Box, caller: string, script: Script) {
+  useDesktop(box);
+  box.summonHome = box.env.SUMMON_HOME = join(box.root, "my settings");
+  const api = useAgent(box, caller === "claude" ? "codex" : "claude", script);
+  box.configure({ defaults: { terminal: "xterm" } });
+  await register(box, caller);
+  return api;
+}
+
+for (const caller of Object.keys(CALLERS)) {
+  for (const run_mode of ["background", "visible"]) {
+    boxTest(`${caller} delegates over MCP and replies, ${run_mode}`, async (box) => {
+      const agent = await prepare(box, caller, [{ text: "The outline." }, { text: "The body." }]);
+      await play(box, caller, function* () {
+        const first = yield* finish("run", { request: "先写提纲", cwd: box.project, run_mode });
+        assert.match(first, /The outline\./);
+        assert.match(
+          yield* finish("reply", { conversation: /s2_[\w-]+/.exec(first)[0], request: "now the body" }),
+          /The body\./,
+        );
+      });
+      assertInOrder(agent.turns.at(-1), "先写提纲", "The outline.", "now the body");
+      if (run_mode === "visible") await Window.of(box);
+    });
+  }
+
+  boxTest(`${caller} gets a 200 KB answer whole over MCP, from a turn that outlasts its time limit`, async (box) => {
+    const words = Array.from({ length: 20_000 }, (_, index) => `word${String(index).padStart(5, "0")}`);
+    const slow = Promise.withResolvers();
+    await prepare(box, caller, [{ text: words.join(" "), after: slow.promise }]);
+    await play(box, caller, function* () {
+      let waits = 0;
+      let result = yield* finish(
+        "run",
+        { request: "a book", cwd: box.project, run_mode: "background" },
+        () => ++waits > 3 && slow.resolve(),
+      );
+      let text = "";
+      for (;;) {
+        text += /[word\d ]{300,}/.exec(result)[0];
+        const [, run, offset] = /with run \W+(\w+)\W+and offset (\d+)/.exec(result) ?? [];
+        if (!run) break;
+        result = yield ["wait", { run, offset: Number(offset) }];
+      }
+      assert(text.replaceAll(" ", "") === words.join(""), `${text.length} characters arrived`);
+    });
+  });
+
+  boxTest(`a summoned ${caller} that has the server cannot delegate again`, async (box) => {
+    const again = {
+      ...CALLERS[caller].tool("run"),
+      input: { request: "again", cwd: box.project, run_mode: "background" },
+    };
+    const api = useAgent(box, caller, [{ tool: again }, { text: "I will do it myself." }]);
+    await register(box, caller);
+    // As if it had been registered by hand, with no variable passed on.
+    const config = join(box.home, ".codex", "config.toml");
+    box.write(config, Deno.readTextFileSync(config).replace(/^env_vars.*\n/m, ""));
+    assert.equal(
+      answerOf(await box.run(["--run-mode", "background", "--permissions", "edit"])),
+      "I will do it myself.",
+    );
+    assert.match(lastResult(api.turns[1]), /was itself summoned/);
+  });
+}

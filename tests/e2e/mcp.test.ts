@@ -1,0 +1,148 @@
+// `summon mcp`, with the official SDK's client and the fake agent.
+import assert from "node:assert/strict";
+import { namesIn } from "../../src/os/files.ts";
+import { utf8Size } from "../../src/os/text.ts";
+import { answerOf } from "../support/box.ts";
+import { fakeTest } from "../support/fake.ts";
+import { pageText } from "../support/manual.ts";
+import { connectClient } from "../support/mcp-client.ts";
+import { AWKWARD_REQUEST } from "../support/texts.ts";
+import { until } from "../support/until.ts";
+
+const ping = (box, more = {}) => ({ request: "ping", cwd: box.project, ...more });
+
+fakeTest("mcp: the tool list is small, and the server carries SKILL.md's rules", async (box) => {
+  const { client } = await connectClient(box);
+  const { tools } = await client.listTools();
+  assert.deepEqual(tools.map(({ name }) => name), ["show", "run", "reply", "wait", "read", "cancel", "compare"]);
+  assert(JSON.stringify(tools).length <= 5000, String(JSON.stringify(tools).length));
+  const rules = client.getInstructions().split("\n");
+  assert.equal(rules.length, 7);
+  for (const rule of rules) assert(pageText("SKILL.md").replace(/\s+/g, " ").includes(rule));
+  assert.equal(rules.filter((rule) => tools[1].description.includes(rule.slice(2))).length, 4);
+});
+
+fakeTest(
+  "mcp: the text is the answer, the object is that of --json, and only protocol reaches stdout",
+  async (box, fake) => {
+    fake.does(["err", "noise"], ["echo"]);
+    const { call, errors } = await connectClient(box, box.project);
+    const progress = [];
+    const { text, json, isError } = await call("run", { request: AWKWARD_REQUEST }, {
+      onprogress: ({ message }) => progress.push(message),
+    });
+    assert.deepEqual([text, json.answer, json.cwd, isError, errors], [
+      AWKWARD_REQUEST,
+      AWKWARD_REQUEST,
+      box.project,
+      undefined,
+      [],
+    ]);
+    assert.deepEqual(Object.keys(json), Object.keys((await box.run(["--json"])).json));
+    assert.equal(progress[0], `run ${json.run}: starting`);
+    assert.deepEqual(await box.states(), []);
+  },
+);
+
+fakeTest(
+  "mcp: bad arguments and failures are tool errors, and a changed configuration applies at once",
+  async (box, fake) => {
+    fake.does(["out", "half"], ["err", "boom"], ["exit", 7]);
+    const { call } = await connectClient(box);
+    const bad = [
+      ["run", { request: "ping" }, /cwd must be/],
+      ["run", ping(box, { output: "/tmp/x" }), /output/],
+      ["run", ping(box, { request: 5 }), /request: .*expected string/],
+      ["run", ping(box, { request: " " }), /request_empty/],
+      ["wait", { run: "../x" }, /not a run id/],
+      ["delete", {}, /no tool "delete"/],
+      ["run", ping(box), /^exit 7 \(agent_exit\)[^]*agent stdout ---\nhalf\n--- agent stderr ---\nboom/],
+    ];
+    for (const [name, input, says] of bad) {
+      const { text, json, isError } = await call(name, input);
+      assert.deepEqual([isError, json.status], [true, "failed"]);
+      assert.match(text, says);
+    }
+    box.configure({ executors: { fake: { env: { FAKE_SCRIPT: '[["out", "PONG"]]' } } } });
+    assert.equal((await call("run", ping(box))).text, "PONG");
+  },
+);
+
+fakeTest("mcp: neither an argument nor a token allows more than the configuration", async (box, fake) => {
+  const permissions = { "read-only": {}, edit: {}, full: {} };
+  box.configure({
+    executors: { fake: { permissions, answer: { path: "text" }, session: { path: "id" }, resume_args: ["{session}"] } },
+  });
+  fake.does(["json", { id: "s-1", text: "PONG" }]);
+  const { resume } = (await box.run(["--permissions", "full", "--name", "taken", "--json"])).json;
+  const { call } = await connectClient(box);
+  const reply = { conversation: resume, request: "more" };
+  for (const result of [await call("run", ping(box, { permissions: "full" })), await call("reply", reply)]) {
+    assert.match(result.text, /allows more than this route's configured "auto"/);
+  }
+  assert.match((await call("run", ping(box, { name: "taken" }))).text, /another conversation/);
+  assert.equal((await call("reply", { ...reply, permissions: "edit" })).text, "PONG");
+  box.configure({ defaults: { mcp_permissions: "full" } });
+  assert.equal((await call("reply", reply)).json.permissions, "full");
+  const { json } = await call("compare", ping(box, { profiles: ["fake", "fake"] }));
+  assert.deepEqual(json.results.map(({ answer }) => answer), ["PONG", "PONG"]);
+});
+
+fakeTest("mcp: a run survives the server, and either front collects what the other started", async (box, fake) => {
+  fake.does(["gate"], ["echo"]);
+  const first = await connectClient(box);
+  const { json } = await first.call("run", ping(box, { request: "one", wait_seconds: 0 }));
+  assert.deepEqual([json.status, json.next.endsWith(`call wait with run "${json.run}"`)], ["running", true]);
+  Deno.kill(first.pid, "SIGKILL");
+  const run = await box.detach([], "two");
+  fake.open();
+  assert.equal(answerOf(await box.summon(["wait", json.run])), "one");
+  assert.equal((await (await connectClient(box)).call("wait", { run })).text, "two");
+});
+
+fakeTest("mcp: cancelling a call ends only the wait, and the cancel tool ends the run", async (box, fake) => {
+  fake.does(["gate"], ["echo"]);
+  const { call } = await connectClient(box);
+  const stop = new AbortController();
+  const cancelled = assert.rejects(call("run", ping(box), { signal: stop.signal }));
+  await fake.reached();
+  stop.abort();
+  await cancelled;
+  const [{ run }] = (await call("show", {})).json.runs;
+  const other = (await call("run", ping(box, { wait_seconds: 0 }))).json.run;
+  await call("cancel", { run: other });
+  assert.equal((await call("wait", { run: other })).json.error.code, "cancelled");
+  fake.open();
+  assert.equal((await call("wait", { run })).text, "ping");
+});
+
+fakeTest("mcp: an answer that crossed its call's cancellation can still be collected", async (box) => {
+  const server = box.start(["mcp"], { stdin: null });
+  const writer = server.child.stdin.getWriter();
+  const send = (message) =>
+    writer.write(new TextEncoder().encode(`${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`));
+  await send({
+    id: 1,
+    method: "initialize",
+    params: { protocolVersion: "2025-06-18", capabilities: {}, clientInfo: { name: "test", version: "1" } },
+  });
+  await send({ method: "notifications/initialized" });
+  await send({ id: 2, method: "tools/call", params: { name: "run", arguments: ping(box) } });
+  await until("the delivery", () => server.seen.stdout.includes("PONG") && namesIn(box.runRoot).length === 0);
+  await send({ method: "notifications/cancelled", params: { requestId: 2 } });
+  await writer.close();
+  assert.equal(answerOf(await box.summon(["wait", /"run":"(\w+)"/.exec(answerOf(await server.done))[1]])), "PONG");
+});
+
+fakeTest("mcp: a long answer comes in pages that join to the whole", async (box, fake) => {
+  fake.does(["out", '😀 "中文"\n', 3000]);
+  const { call } = await connectClient(box);
+  let page = await call("run", ping(box));
+  const texts = [page.text];
+  while (page.json.next) {
+    assert(utf8Size(JSON.stringify(page.json)) < 9000 && page.text.isWellFormed());
+    page = await call("wait", { run: page.json.run, offset: Number(/offset (\d+)/.exec(page.texts[1])[1]) });
+    texts.push(page.json.page);
+  }
+  assert.deepEqual([texts.join("") === '😀 "中文"\n'.repeat(3000), await box.states()], [true, []]);
+});
