@@ -7,7 +7,7 @@ import { SCRIPTED_MODEL } from "../apis/server.ts";
 import { answerOf, boxTest } from "../support/box.ts";
 import { Pane } from "../support/desktop.ts";
 import { shippedConfig } from "../support/host.ts";
-import { AGENTS, assertSent, useAgent } from "../support/real-agents.ts";
+import { AGENTS, assertSent, textsOf, useAgent } from "../support/real-agents.ts";
 import { Repo } from "../support/repository.ts";
 import { attachSample } from "../support/samples.ts";
 import { LONG_TEXT } from "../support/texts.ts";
@@ -43,7 +43,11 @@ for (const [name, agent] of Object.entries(AGENTS)) {
     boxTest(`${name}, ${mode}: attachments reach the API, and another folder can be read`, async (box) => {
       new Pane(box);
       const notes = box.write(join(box.root, "elsewhere", "notes.txt"), "the far notes");
-      const api = useAgent(box, name, [{ tool: agent.read(notes) }, { text: "A red square." }]);
+      const api = useAgent(box, name, (call) => {
+        const named = [...textsOf(call).matchAll(/with read_file: (.*)/g)].map(([, path]) => path);
+        const path = [...named, notes][api.turns.length - 1];
+        return path ? { tool: agent.read(path) } : { text: "A red square." };
+      });
       const samples = executors[agent.executor].attachments.map((kind) => attachSample(box, kind));
       const flags = [
         ...samples.flatMap(({ flags }) => flags),
@@ -58,12 +62,12 @@ for (const [name, agent] of Object.entries(AGENTS)) {
       const [image, ...pdf] = samples.map(({ base64 }) => base64);
       // Qwen sends an image as a JPEG, and Claude's interface leaves a PDF for the model to read.
       assertSent(
-        api.turns[0],
+        api.turns.at(name === "gemini" ? -1 : 0),
         "What is this?",
         name === "qwen" ? "data:image/jpeg;base64,/9j/" : image,
         ...name === "claude" && mode === "visible" ? ["PDF file: "] : pdf,
       );
-      assertSent(api.turns[1], "the far notes");
+      assertSent(api.turns.at(-1), "the far notes");
       assert.deepEqual(box.runFiles().filter((file) => /\.(png|pdf)\n/.test(file)), []);
     });
   }

@@ -5,7 +5,7 @@ import { salvageEnvFile } from "../../config/env-file.ts";
 import { salvageJsonc } from "../../config/jsonc.ts";
 import type { AgentCommand } from "../../launch/command.ts";
 import type { PlanContext, Protocol } from "../../launch/protocol.ts";
-import { mentionAttached } from "../common/mentions.ts";
+import { attachedFolders, includeArgs } from "../common/included.ts";
 import { isListedAsTrusted, projectFiles, redirectingNames } from "../common/trust.ts";
 import { geminiHome } from "./home.ts";
 
@@ -40,11 +40,11 @@ export const protocol: Protocol<GeminiMemo> = {
   plan(launch) {
     const { route, host, env, defaults, interactive, scratch } = launch;
     const { dirname, join } = pathsOf(host);
-    const mentions = mentionAttached(launch);
+    const attachedIn = attachedFolders(launch);
     const included = [
       ...route.skill.value ? [dirname(route.skill.value.path)] : [],
       ...route.addDirs,
-      ...mentions.folders,
+      ...attachedIn,
     ];
     included.forEach(checkIncluded);
     const home = geminiHome(launch);
@@ -55,9 +55,12 @@ export const protocol: Protocol<GeminiMemo> = {
     const temp = scratch("tmp");
     const logFile = join(temp, "debug.log");
     const added = {
-      prompt: mentions.prompt,
+      // Gemini skips an image or a PDF that is mentioned with @.
+      prompt: launch.handoff &&
+        launch.handoff +
+          launch.attached.map(({ path }) => `\n\nFirst read this attached file with read_file: ${path}`).join(""),
       args: [
-        ...mentions.args,
+        ...includeArgs(attachedIn),
         ...defaults.trust === "grant" ? ["--skip-trust"] : [],
         ...route.resume ? [] : [`--session-id=${session}`],
       ],

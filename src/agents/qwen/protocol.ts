@@ -5,7 +5,7 @@ import { salvageJsonc } from "../../config/jsonc.ts";
 import { mergeLayers } from "../../config/merge.ts";
 import type { PlanContext, Protocol } from "../../launch/protocol.ts";
 import { hookCommand, hookSettings } from "../common/hooks.ts";
-import { mentionAttached } from "../common/mentions.ts";
+import { attachedFolders, includeArgs } from "../common/included.ts";
 import { isListedAsTrusted, projectFiles, redirectError, redirectingNames } from "../common/trust.ts";
 import { qwenHome } from "./home.ts";
 
@@ -28,8 +28,10 @@ export const protocol: Protocol<QwenMemo> = {
   plan(launch) {
     const { api, env, host, interactive, scratch } = launch;
     refuseRedirect(launch);
-    const mentions = mentionAttached(launch);
-    if (!api.file && !interactive && !mentions.prompt) return { memo: {} };
+    const mentions = launch.attached.map(({ path }) =>
+      `\n\n@${path.replaceAll("\\", "/").replace(/[ ,;!?()[\]{}]/g, "\\$&")}`
+    ).join("");
+    if (!api.file && !interactive && !mentions) return { memo: {} };
     const inputFile = interactive ? scratch("input.jsonl") : undefined;
     const { dirname, join } = pathsOf(host);
     const systemFile = env.QWEN_CODE_SYSTEM_SETTINGS_PATH || SYSTEM_SETTINGS[host.platform];
@@ -43,15 +45,15 @@ export const protocol: Protocol<QwenMemo> = {
       ),
       ...interactive && { ui: { hideWindowTitle: true } },
       // Qwen would put a note in place of the file, for a model that it does not know to take one.
-      ...mentions.prompt && { model: { generationConfig: { modalities: { image: true, pdf: true } } } },
+      ...mentions && { model: { generationConfig: { modalities: { image: true, pdf: true } } } },
       // A provider that lists the model would beat OPENAI_BASE_URL.
       ...api.file &&
         { modelProviders: { openai: [] }, security: { auth: { baseUrl: env.OPENAI_BASE_URL ?? "" } } },
     });
     return {
-      prompt: mentions.prompt,
+      prompt: launch.handoff && launch.handoff + mentions,
       args: [
-        ...mentions.args,
+        ...includeArgs(attachedFolders(launch)),
         ...api.file ? ["--auth-type=openai"] : [],
         ...inputFile ? [`--input-file=${inputFile}`] : [],
       ],
