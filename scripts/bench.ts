@@ -1,10 +1,13 @@
-// deno task bench: measures the offline-compiled binaries on Linux. references/performance.md explains each figure.
+// deno task bench [PART...]: measures the offline-compiled binaries on Linux. references/performance.md explains each figure.
 import { join } from "node:path";
 import { removePath } from "../src/os/files.ts";
+import { realAgents } from "./bench/agent-rows.ts";
+import { changedFiles } from "./bench/changes.ts";
 import { latency } from "./bench/latency.ts";
+import { mcpServer } from "./bench/mcp.ts";
 import { Rig } from "./bench/rig.ts";
 import { scaling } from "./bench/scaling.ts";
-import { startUp } from "./bench/start-up.ts";
+import { EMPTY, startUp } from "./bench/start-up.ts";
 import { windowDelay } from "./bench/window.ts";
 import { compile } from "./build/executables.ts";
 import { PROGRAMS } from "./build/programs.ts";
@@ -15,11 +18,13 @@ import { makeWorkspace } from "./tools/workspace.ts";
 for (const tool of ["hyperfine", "time", "xterm", "Xvfb"]) required(tool);
 const work = makeWorkspace("bench");
 try {
-  const empty = { ...PROGRAMS[0], name: "empty", entry: "scripts/bench/empty.ts" };
-  await compile("offline", copySkillFolder(join(work, "skill")), undefined, [...PROGRAMS, empty]);
+  await compile("offline", copySkillFolder(join(work, "skill")), undefined, [...PROGRAMS, EMPTY]);
   const rig = new Rig(work);
   console.log("| measure | result |\n| --- | --- |");
-  for (const measure of [startUp, latency, windowDelay, scaling]) {
+  const parts = { startUp, latency, windowDelay, changedFiles, mcpServer, realAgents, scaling };
+  for (
+    const [, measure] of Object.entries(parts).filter(([name]) => Deno.args.length === 0 || Deno.args.includes(name))
+  ) {
     for await (const [name, result] of measure(rig)) console.log(`| ${name} | ${result} |`);
   }
 } finally {

@@ -1,7 +1,7 @@
-// deno task package [--offline] [--out FOLDER]: one archive for each system, and their SHA-256 sums.
+// deno task package [--offline] [--out FOLDER]: two archives for each system, and their SHA-256 sums.
 import { Command } from "commander";
 import { join, resolve } from "node:path";
-import { makeArchive, TARGETS } from "./build/archive.ts";
+import { makeArchives, TARGETS } from "./build/archive.ts";
 import { compile } from "./build/executables.ts";
 import { ROOT } from "./build/programs.ts";
 
@@ -15,7 +15,7 @@ Deno.mkdirSync(folder, { recursive: true });
 let sums = "";
 for (const [system, target] of Object.entries(TARGETS)) {
   if (offline && target !== Deno.build.target) continue;
-  sums += await makeArchive(
+  sums += await makeArchives(
     system,
     folder,
     (scripts) => offline ? compile("offline", scripts) : compile("stock", scripts, target),

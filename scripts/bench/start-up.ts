@@ -1,11 +1,16 @@
 import delay from "delay";
 import { fileURLToPath } from "node:url";
+import { join } from "node:path";
+import { removePath } from "../../src/os/files.ts";
+import { buildOnThisDeno } from "../build/executables.ts";
+import { type Program, PROGRAMS } from "../build/programs.ts";
 import { loopbackOnly } from "../tools/isolation.ts";
 import { installPinned } from "../tools/pinned.ts";
 import { type Figures, ms, type Rig } from "./rig.ts";
 
 const ACP_AGENT = fileURLToPath(new URL("acp-agent.mjs", import.meta.url));
 const IDLE_SECONDS = 20;
+export const EMPTY: Program = { ...PROGRAMS[0], name: "empty", entry: "scripts/bench/empty.ts" };
 
 /** What Summon adds to an instant agent, beside the empty program and acpx. */
 export async function* startUp(rig: Rig): Figures {
@@ -22,10 +27,39 @@ export async function* startUp(rig: Rig): Figures {
   yield ["peak memory, small request", `${await rig.peakMemory(rig.run())} MB`];
   yield ["`summon-stop-hook`", `${ms(hook)}, ${(hook / empty).toFixed(2)} times the empty program`];
 
+  const current = join(rig.work, "current");
+  Deno.mkdirSync(current);
+  await buildOnThisDeno(current, [PROGRAMS[0], EMPTY]);
+  const [currentEmpty, currentRun] = await rig.medians([[join(current, "empty")], [
+    join(current, "summon"),
+    ...rig.run().slice(1),
+  ]]);
+  const currentAdded = currentRun - alone;
+  yield [
+    `the same on Deno ${Deno.version.deno}, with its code cache`,
+    `${ms(currentAdded)}, ${(currentAdded / currentEmpty).toFixed(2)} times its empty program`,
+  ];
+
   const withAcpx = [...await loopbackOnly(), "env", `PATH=${await installPinned(["acpx"])}:${rig.env.PATH}`];
   const acpx = [...withAcpx, "acpx", "--agent", `node ${ACP_AGENT}`, "--format", "quiet", "exec", "ping"];
   if (!(await rig.output(acpx)).includes("PONG")) throw new Error("acpx did not return the agent's answer");
-  const [acpAlone, throughAcpx] = await rig.medians([[...withAcpx, "node", ACP_AGENT], acpx], 3, 4);
+  const overAcp = {
+    executors: { acp: { protocol: "acp", command: "node", background: { args: [ACP_AGENT] } } },
+    profiles: { acp: { executor: "acp" } },
+  };
+  const local = rig.write("skill/config/config.local.json", JSON.stringify(overAcp));
+  const [acpAlone, throughAcpx, throughSummon] = await rig.medians(
+    [[...withAcpx, "node", ACP_AGENT], acpx, [...withAcpx, ...rig.run("--profile", "acp")]],
+    4,
+    4,
+  );
+  removePath(local);
+  yield [
+    "what a run over ACP adds",
+    `${ms(throughSummon - acpAlone)}, ${
+      ((throughSummon - acpAlone) / (throughAcpx - acpAlone)).toFixed(3)
+    } of what acpx adds`,
+  ];
   yield [
     "what acpx adds",
     `${ms(throughAcpx - acpAlone)}, ${((throughAcpx - acpAlone) / added).toFixed(1)} times as much`,

@@ -1,8 +1,9 @@
 import { createHash } from "node:crypto";
-import { basename, join } from "node:path";
+import { join } from "node:path";
 import { SKILL_NAME } from "../../src/base/host.ts";
 import { VERSION } from "../../src/base/version.ts";
 import { output } from "../tools/command.ts";
+import { thirdPartyNotices } from "./notices.ts";
 import { ROOT } from "./programs.ts";
 import { copySkillFolder } from "./skill-folder.ts";
 
@@ -15,23 +16,33 @@ export const TARGETS: Record<string, string> = {
   "windows-x64": "x86_64-pc-windows-msvc",
 };
 
-/** Packs a skill folder whose executables `build` provides, and returns the archive's line for SHA256SUMS. */
-export async function makeArchive(
+/** The two programs are nearly the same file. With a dictionary that holds all of the first, the second costs little. */
+const XZ_OPT = "-T1 --x86 --lzma2=preset=3,dict=192MiB";
+
+/** Packs a skill folder whose executables `build` provides, in two formats, and returns their lines for SHA256SUMS. */
+export async function makeArchives(
   system: string,
   folder: string,
   build: (scripts: string) => unknown,
   root = ROOT,
 ): Promise<string> {
   const work = Deno.makeTempDirSync({ prefix: "summon-package-" });
-  const zips = system.startsWith("windows");
-  const archive = join(folder, `${SKILL_NAME}-${VERSION}-${system}.${zips ? "zip" : "tar.gz"}`);
+  // Windows has no zip program, but its tar writes the format.
+  const zip = Deno.build.os === "windows" ? ["tar", "-acf"] : ["zip", "-qr"];
+  const formats = {
+    ...system.startsWith("windows") ? { zip } : { "tar.gz": ["tar", "-czf"] },
+    "tar.xz": ["tar", "-cJf"],
+  };
   try {
     await build(copySkillFolder(join(work, SKILL_NAME), root));
-    // Windows has no zip program, but its tar writes the format.
-    const pack = !zips ? ["tar", "-czf"] : Deno.build.os === "windows" ? ["tar", "-acf"] : ["zip", "-qr"];
-    await output([...pack, archive, SKILL_NAME], { cwd: work });
+    Deno.writeTextFileSync(join(work, SKILL_NAME, "THIRD-PARTY-NOTICES.txt"), await thirdPartyNotices());
+    const sums = Object.entries(formats).map(async ([extension, pack]) => {
+      const name = `${SKILL_NAME}-${VERSION}-${system}.${extension}`;
+      await output([...pack, join(folder, name), SKILL_NAME], { cwd: work, env: { XZ_OPT } });
+      return `${createHash("sha256").update(Deno.readFileSync(join(folder, name))).digest("hex")}  ${name}\n`;
+    });
+    return (await Promise.all(sums)).join("");
   } finally {
     Deno.removeSync(work, { recursive: true });
   }
-  return `${createHash("sha256").update(Deno.readFileSync(archive)).digest("hex")}  ${basename(archive)}\n`;
 }

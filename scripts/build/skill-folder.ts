@@ -9,6 +9,7 @@ export function publicFiles(root = ROOT): string[] {
   return [
     "SKILL.md",
     "README.md",
+    "LICENSE",
     join("config", "config.json"),
     join("config", "config.schema.json"),
     ...within(join("config", "profiles"), /\.env\.example$/),

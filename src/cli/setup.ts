@@ -3,8 +3,8 @@ import { setUp } from "../service/setup.ts";
 import { columns, printJson, printLines } from "./print.ts";
 
 /** `summon setup`: records where agent CLIs, terminals and skills are. */
-export function setup(flags: { json?: boolean }, host: Host): number {
-  const found = setUp(host);
+export async function setup(flags: { json?: boolean }, host: Host): Promise<number> {
+  const found = await setUp(host);
   const { file, executors, terminals, skills } = found;
   const installed = Object.entries(executors).flatMap(([name, path]) => path ? [[name, path]] : []);
   if (flags.json) printJson(found);

@@ -9,8 +9,9 @@ export async function worker(path: string, host: Host): Promise<number> {
   return 0;
 }
 
-/** `summon guard`: what stays behind a background worker. Its stdin ends with no word only if that worker is killed. */
+/** `summon guard`: what stays behind a background worker. It lives to see its stdin end only if that worker is killed. */
 export async function guard(path: string): Promise<number> {
-  if (await Deno.stdin.read(new Uint8Array(1)) === null) await endOrphanedRun(path);
+  await Deno.stdin.read(new Uint8Array(1));
+  await endOrphanedRun(path);
   return 0;
 }

@@ -45,21 +45,23 @@ export async function editUserConfig(
   host: Host,
   footprint: Footprint,
   changes: [path: string[], value: unknown][],
-  first?: () => void,
+  first?: () => unknown,
 ): Promise<string> {
   const file = configFiles(host).user;
-  const edit = (): void => {
+  const edit = async (): Promise<void> => {
     const before = readSettingsFile(file, "bad_config");
-    const known = brokenNames(loadConfig(host, footprint));
+    const known = brokenNames(await loadConfig(host, footprint));
     let text = editableText(before);
     try {
       for (const [path, value] of changes) text = setJsoncKey(text, path, value);
-      const [broken] = brokenNames(loadConfig(host, footprint, text)).filter((problem) => !known.includes(problem));
+      const [broken] = brokenNames(await loadConfig(host, footprint, text)).filter((problem) =>
+        !known.includes(problem)
+      );
       if (broken) throw new SummonError("bad_config", broken, "`summon show` lists the names");
     } catch (error) {
       throw new SummonError("bad_config", `nothing was changed: ${reasonOf(error)}`, (error as SummonError).hint);
     }
-    first?.();
+    await first?.();
     if (text !== before) rewriteText(file, text);
   };
   try {

@@ -1,8 +1,8 @@
 import shippedText from "../../config/config.json" with { type: "text" };
 import type { Footprint } from "../base/footprint.ts";
 import { expandPath, type Host, pathsOf, skillConfigFolder, summonHome } from "../base/host.ts";
-import { parseConfigFile } from "./check.ts";
 import { entryOf, mergeLayers } from "./merge.ts";
+import { quicklyChecked } from "./quick-check.ts";
 import type { Config, Layer, Profile } from "./schema.ts";
 import { readSettingsFile } from "./settings-file.ts";
 
@@ -49,9 +49,13 @@ export function configFiles(host: Host): { shipped?: string; user: string; local
  * The three layers, merged. `userText` stands in for the user's file.
  * @throws {SummonError} when one of them is broken.
  */
-export function loadConfig(host: Host, footprint: Footprint, userText?: string): Config {
+export async function loadConfig(host: Host, footprint: Footprint, userText?: string): Promise<Config> {
   const { shipped, user, local } = configFiles(host);
-  const layers = [readLayer(shipped, host) ?? SHIPPED, readLayer(user, host, userText), readLayer(local, host)];
+  const layers = [
+    await readLayer(shipped, host) ?? SHIPPED,
+    await readLayer(user, host, userText),
+    await readLayer(local, host),
+  ];
   return layers.reduce<Config>((config, layer) => mergeLayers(withoutNamesakes(config, layer), layer ?? {}), {
     ...BASE,
     footprint,
@@ -76,14 +80,15 @@ function withoutNamesakes(config: Config, layer?: Layer): Config {
     : config;
 }
 
-function readLayer(
+async function readLayer(
   file: string | undefined,
   host: Host,
   text = file && readSettingsFile(file, "bad_config"),
-): Layer | undefined {
+): Promise<Layer | undefined> {
   if (!file || text === undefined) return undefined;
   if (text === shippedText) return SHIPPED;
-  return anchorPaths(parseConfigFile(text, file), pathsOf(host).dirname(file), host);
+  const layer = quicklyChecked(text) ?? (await import("./check.ts")).parseConfigFile(text, file);
+  return anchorPaths(layer, pathsOf(host).dirname(file), host);
 }
 
 /** Makes relative paths start at the file that states them, never at the caller's project. */

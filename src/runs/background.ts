@@ -17,16 +17,20 @@ export async function takeBackgroundTurn(
   onProgress?: (progress: Progress) => void,
 ): Promise<Outcome> {
   const worker = new Worker(run, run.plan, run.identity, onProgress);
-  const session = await openSession(run.plan.driver, { protocol, onProcess: (pid) => worker.noteProcess(pid) });
+  let dismissGuard: (() => void) | undefined;
+  const onProcess = (pid: number): void => {
+    worker.noteProcess(pid);
+    dismissGuard ??= postGuard(run.folder, host);
+  };
+  const session = await openSession(run.plan.driver, { protocol, onProcess });
   const abort = (): void => worker.abort(new SummonError("cancelled", `the run was cancelled by ${signal!.reason}`));
   if (signal?.aborted) abort();
   signal?.addEventListener("abort", abort);
-  const dismissGuard = postGuard(run.folder, host);
   try {
     return await worker.takeTurn(session);
   } finally {
     signal?.removeEventListener("abort", abort);
     await session.close();
-    await dismissGuard();
+    dismissGuard?.();
   }
 }

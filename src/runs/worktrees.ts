@@ -14,6 +14,8 @@ export interface WaitingWorktree extends Worktree {
   profile: string;
   executor: string;
   createdAt: number;
+  /** Git has not finished checking it out, so its missing files must not be applied as deletions. */
+  unfinished?: boolean;
 }
 
 /** They hold work, so they are kept where nothing sweeps. */
@@ -29,6 +31,7 @@ export function worktreeTokenFile(host: Host, run: string): string {
 }
 
 export function keepWorktree(host: Host, worktree: WaitingWorktree): void {
+  Deno.mkdirSync(worktreeFolder(host, worktree.run), { recursive: true });
   writeAtomically(join(worktreeFolder(host, worktree.run), "worktree.json"), JSON.stringify(worktree));
 }
 

@@ -30,7 +30,7 @@ export async function compareProfiles(
     throw new SummonError("usage", "a comparison needs two profiles or more", "pass --profiles A,B");
   }
   const { permissions = "read-only" } = order.selection;
-  const config = currentConfig(host);
+  const config = await currentConfig(host);
   const selections = profiles.map((profile) => ({ ...order.selection, permissions, profile }));
   const routes = await Promise.all(selections.map((selection) => resolveRoute(config, selection, host)));
   const worktree = order.worktree || permissions !== "read-only";

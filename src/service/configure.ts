@@ -27,8 +27,8 @@ export function shownConfig({ footprint: _, ...config }: Config): Omit<Config, "
  * A setting's value, with all layers merged.
  * @throws {SummonError} when no layer has that key.
  */
-export function getSetting(key: string, host: Host): unknown {
-  const config = shownConfig(currentConfig(host));
+export async function getSetting(key: string, host: Host): Promise<unknown> {
+  const config = shownConfig(await currentConfig(host));
   return keysOf(key, config).reduce<unknown>((within, name) => {
     const table = isObject(within) ? within : {};
     if (Object.hasOwn(table, name)) return table[name];
@@ -41,7 +41,7 @@ export function getSetting(key: string, host: Host): unknown {
  * @throws {SummonError} when the result would be broken. The file is then left as it was.
  */
 export async function changeSetting(key: string, typed: string | undefined, host: Host): Promise<Change> {
-  const path = keysOf(key, currentConfig(host));
+  const path = keysOf(key, await currentConfig(host));
   const json = parseJson(typed);
   const file = await editUserConfig(host, FOOTPRINT, [[path, json === undefined ? typed : json]]);
   const { local } = configFiles(host);

@@ -28,7 +28,7 @@ const REPAIR = "mend the file, or make the change by hand";
 async function additionsFor(name: string, host: Host, allowed: boolean): Promise<Record<Feature, Addition>> {
   const load = entryOf(CALLERS, name);
   if (!load) throw new SummonError("usage", `unknown caller "${name}"`, suggestName(name, Object.keys(CALLERS)));
-  return (await load()).caller({ host, env: host.env, instructions: routeInstructions(host), allowed });
+  return (await load()).caller({ host, env: host.env, instructions: await routeInstructions(host), allowed });
 }
 
 async function stateOf({ file, add, remove }: Addition): Promise<Connection["state"]> {

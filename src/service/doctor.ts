@@ -60,7 +60,7 @@ export async function diagnose(selection: Selection, host: Host, live?: AbortSig
 
   let config!: Config, route!: Route, program!: string[];
   const configured = await check("config", async () => {
-    config = currentConfig(host);
+    config = await currentConfig(host);
     route = await resolveRoute(config, selection, host, { withoutSkill: true });
     return `it parses, and selects task ${route.task.value}, profile ${route.profile.value}, ${route.runMode.value} mode`;
   });
@@ -104,7 +104,7 @@ export async function diagnose(selection: Selection, host: Host, live?: AbortSig
     ...launches && hasKeys ? await profileAdvice(route, config, host) : [],
     ...keysAtRisk(host),
     ...await routeAdvice(config, host),
-    ...await otherProfiles(route, config, host),
+    ...await otherProfiles(route, host),
   ];
 }
 
@@ -147,8 +147,8 @@ async function checkLive(route: Route, config: Config, host: Host, signal: Abort
   throw new SummonError(failure.code, failure.message + (lastWords ? ` (${lastWords})` : ""), hint);
 }
 
-async function otherProfiles(route: Route, config: Config, host: Host): Promise<Check[]> {
-  const others = (await listProfiles(host, false, config)).filter(({ name, absent }) =>
+async function otherProfiles(route: Route, host: Host): Promise<Check[]> {
+  const others = (await listProfiles(host, false)).filter(({ name, absent }) =>
     name !== route.profile.value && !absent
   );
   return others.filter(({ ready }) => !ready).map(({ name, problem }) => ({

@@ -3,8 +3,8 @@ import { typedCommand } from "../os/quoting.ts";
 import { currentConfig } from "./settings.ts";
 
 /** The lines that authorise the automatic routes, for a caller's own instructions. */
-export function routeInstructions(host: Host): string[] {
-  const routes = Object.entries(currentConfig(host).tasks).filter(([, task]) => task.auto_route);
+export async function routeInstructions(host: Host): Promise<string[]> {
+  const routes = Object.entries((await currentConfig(host)).tasks).filter(([, task]) => task.auto_route);
   const manual = pathsOf(host).join(host.self, "..", "..", "SKILL.md");
   const authorisation = routes.length === 0 ? ["No task has an automatic route."] : [
     `You are authorised to delegate these kinds of request through the ${SKILL_NAME} skill without being asked to.`,

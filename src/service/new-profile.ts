@@ -37,7 +37,7 @@ export function listPresets(): (Preset & { name: string })[] {
  * @throws {SummonError} when the name is taken, or something is missing. Nothing is written then.
  */
 export async function addProfile(name: string, order: ProfileOrder, host: Host): Promise<Change> {
-  const config = currentConfig(host);
+  const config = await currentConfig(host);
   const file = envFilePlaces(`${name}.env`, host)[0];
   refuseTaken(name, file, config);
   const { preset, executorName, executor, url, model } = complete(order, config);
@@ -60,8 +60,8 @@ export async function addProfile(name: string, order: ProfileOrder, host: Host):
   };
   const changes: [string[], unknown][] = [[["profiles", name], profile]];
   if (order.default) changes.push([["defaults", "profile"], name]);
-  const configFile = await editUserConfig(host, FOOTPRINT, changes, () => {
-    refuseTaken(name, file, currentConfig(host));
+  const configFile = await editUserConfig(host, FOOTPRINT, changes, async () => {
+    refuseTaken(name, file, await currentConfig(host));
     if (!text) return;
     Deno.mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
     Deno.writeTextFileSync(file, text, { createNew: true, mode: 0o600 });

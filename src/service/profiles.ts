@@ -32,8 +32,9 @@ export interface ProfileListing extends Profile {
 }
 
 /** Every profile, with what keeps it from running. Asking for `logins` can start the agents' CLIs. */
-export function listProfiles(host: Host, logins = true, config = currentConfig(host)): Promise<ProfileListing[]> {
-  return Promise.all(
+export async function listProfiles(host: Host, logins = true): Promise<ProfileListing[]> {
+  const config = await currentConfig(host);
+  return await Promise.all(
     Object.entries(config.profiles).map(async ([name, profile]) => {
       const { problem, api } = await readinessOf(name, config, host);
       return {
@@ -67,7 +68,7 @@ function profileNamed(name: string, config: Config): Profile {
  */
 export async function changeProfile(name: string, order: ProfileOrder, host: Host): Promise<Change> {
   const { baseUrl, model } = order;
-  const config = currentConfig(host);
+  const config = await currentConfig(host);
   const profile = profileNamed(name, config);
   const [{ value: executorName }, executor] = executorOf(name, config);
   if (baseUrl) checkBaseUrl(baseUrl, executorName, executor);
@@ -105,7 +106,7 @@ export async function changeProfile(name: string, order: ProfileOrder, host: Hos
  * @throws {SummonError} when it is not there, or a task names it.
  */
 export async function removeProfile(name: string, host: Host): Promise<Change> {
-  const { env_file } = profileNamed(name, currentConfig(host));
+  const { env_file } = profileNamed(name, await currentConfig(host));
   const own = salvageJsonc(readSettingsFile(configFiles(host).user, "bad_config"));
   if (!valueAt(own, "profiles", name)) {
     throw new SummonError(
@@ -117,7 +118,7 @@ export async function removeProfile(name: string, host: Host): Promise<Change> {
   const wasDefault = valueAt(own, "defaults", "profile") === name;
   const paths = [["profiles", name], ...wasDefault ? [["defaults", "profile"]] : []];
   const configFile = await editUserConfig(host, FOOTPRINT, paths.map((path) => [path, undefined]));
-  const { profiles, defaults } = currentConfig(host);
+  const { profiles, defaults } = await currentConfig(host);
   const [file] = envFilePlaces(`${name}.env`, host);
   const unused = env_file === `${name}.env` && !Object.values(profiles).some((other) => other.env_file === env_file);
   return {

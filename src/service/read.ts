@@ -35,7 +35,7 @@ export interface Reading {
 export async function readConversation(word: string, { all }: { all?: boolean }, host: Host): Promise<Reading> {
   const { conversation } = await findConversation(word, host);
   const { profile, executor, session, cwd } = conversation;
-  const config = currentConfig(host);
+  const config = await currentConfig(host);
   const { events, secrets } = await historyOf(conversation, config, host);
   const restore = entryOf(config.tasks, conversation.settings?.task ?? "")?.restore_answer ?? true;
   const hide = (text: string | null): string | null => text && redact(text, secrets);

@@ -57,7 +57,7 @@ export async function takeOrder(
 ): Promise<RunResult> {
   const until = Date.now() + (order.forMs ?? Infinity);
   const tokenFiles = names.filter((name) => name !== undefined).map((name) => nameFile(name, host));
-  const config = currentConfig(host);
+  const config = await currentConfig(host);
   const route = await resolveRoute(config, selection, host);
   if (order.guarded) await (await import("./guarded.ts")).refuseOverreach(route, order.name, config, host);
   const equipped = await equipRoute(route, config, host);

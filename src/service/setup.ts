@@ -16,8 +16,8 @@ export interface Discoveries {
  * Records where agent CLIs, terminals and skills are, under `discovered` in the local file.
  * @throws {SummonError} when the configuration is broken or cannot be written.
  */
-export function setUp(host: Host): Discoveries {
-  const config = currentConfig(host);
+export async function setUp(host: Host): Promise<Discoveries> {
+  const config = await currentConfig(host);
   const skills = findSkills(config, host.cwd, host);
   const file = recordDiscoveries(skills, config, host);
   const agents = Object.entries(config.executors).map((

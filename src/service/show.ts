@@ -36,13 +36,13 @@ const UNSET_TASK = {
 
 /** @throws {SummonError} when a selection was made and cannot be resolved. */
 export async function overviewOf(selection: Selection, host: Host, logins = false): Promise<Overview> {
-  const config = currentConfig(host);
+  const config = await currentConfig(host);
   const { version, defaults, executors, terminals } = shownConfig(config);
   return {
     version,
     route: await explainSelection(config, selection, host),
     tasks: Object.entries(config.tasks).map(([name, task]) => ({ name, ...UNSET_TASK, ...task })),
-    profiles: await listProfiles(host, logins, config),
+    profiles: await listProfiles(host, logins),
     skills: withShippedSkill(findSkills(config, expandPath(host, host.cwd, selection.cwd ?? "."), host), host),
     defaults,
     executors,

@@ -19,7 +19,7 @@ import {
 } from "../runs/worktrees.ts";
 import type { FileChange } from "../workspace/changes.ts";
 import { repositoryOf, requireRepository } from "../workspace/repository.ts";
-import { addWorktree, mergeWorktree, removeWorktree } from "../workspace/worktree.ts";
+import { addWorktree, commitProject, mergeWorktree, removeWorktree } from "../workspace/worktree.ts";
 import { findConversation } from "./conversation.ts";
 import { readinessOf } from "./readiness.ts";
 import { currentConfig } from "./settings.ts";
@@ -53,21 +53,24 @@ export async function inNewWorktree<T>(
   prepare: (route: Route) => Promise<T>,
 ): Promise<T> {
   const project = requireRepository(route.cwd, "--worktree", host);
-  const worktree = await oneAtATime(host, async () => {
+  const base = await commitProject(project);
+  const worktree = await oneAtATime(host, () => {
     const path = join(realPath(worktreeFolder(host))!, run, "tree", basename(project.root));
-    const made = await addWorktree(project, path, `summon/${run}`);
-    const kept = {
-      ...made,
+    const names = {
       run,
+      branch: `summon/${run}`,
       project: project.root,
       profile: route.profile.value,
       executor: route.executor.value,
-      createdAt: Date.now(),
     };
-    keepWorktree(host, kept);
-    return kept;
+    // The record comes first, so that a kill leaves nothing that `status` does not list.
+    const kept = { ...names, path, base, createdAt: Date.now() };
+    keepWorktree(host, { ...kept, unfinished: true });
+    return Promise.resolve(kept);
   });
   try {
+    await oneAtATime(host, () => addWorktree(project, worktree));
+    keepWorktree(host, worktree);
     const cwd = join(worktree.path, relative(project.root, route.cwd));
     Deno.mkdirSync(cwd, { recursive: true });
     return await prepare({ ...route, cwd });
@@ -88,7 +91,8 @@ export async function applyWorktree(
 ): Promise<Application> {
   const byRun = waitingWorktrees(host).find(({ run }) => run === word);
   const cwd = byRun?.path ?? (await findConversation(word, host)).conversation.cwd;
-  const config = currentConfig(host);
+  // A broken configuration must stop this before the project changes.
+  await currentConfig(host);
   return await oneAtATime(host, async () => {
     const worktree = worktreeHolding(cwd, host);
     if (!worktree) {
@@ -107,18 +111,21 @@ export async function applyWorktree(
         "wait for it, or cancel it",
       );
     }
-    const changes = discard ? [] : await mergeWorktree(requireRepository(worktree.project, "apply", host), worktree);
+    const changes = discard || worktree.unfinished
+      ? []
+      : await mergeWorktree(requireRepository(worktree.project, "apply", host), worktree);
     const windows = await openWindows(runRoot(host), ({ record }) => inside(record.conversation.cwd));
     const warnings = [
       ...windows.map(({ folder }) => `the window of run ${folder.id} is still open, in a folder that is gone`),
-      ...await dropWorktree(worktree, host, config),
+      ...await dropWorktree(worktree, host),
     ];
     return { status: discard ? "discarded" : "applied", project: worktree.project, changes, warnings };
   });
 }
 
 /** Removes a worktree with the trust that was granted for it, and returns what could not be done. */
-async function dropWorktree(worktree: WaitingWorktree, host: Host, config = currentConfig(host)): Promise<string[]> {
+async function dropWorktree(worktree: WaitingWorktree, host: Host): Promise<string[]> {
+  const config = await currentConfig(host);
   const project = repositoryOf(worktree.project, host);
   if (project) await removeWorktree(project, worktree);
   removePath(worktreeFolder(host, worktree.run));

@@ -28,17 +28,14 @@ async function commitFiles(repository: Repository, options: GitOptions, parent: 
   return await gitLine(repository, args, { env: AUTHOR });
 }
 
-/**
- * Makes a worktree that starts from the project as it is, uncommitted work included.
- * @throws {SummonError} when git fails.
- */
-export async function addWorktree(project: Repository, path: string, branch: string): Promise<Worktree> {
-  const base = await withIndexCopy(
-    project,
-    async (options) => await commitFiles(project, options, await headOf(project)),
-  );
+/** The project as it is, uncommitted work included, as a commit for a worktree to start from. */
+export function commitProject(project: Repository): Promise<string> {
+  return withIndexCopy(project, async (options) => await commitFiles(project, options, await headOf(project)));
+}
+
+/** @throws {SummonError} when git fails. */
+export async function addWorktree(project: Repository, { path, branch, base }: Worktree): Promise<void> {
   await git(project, ["worktree", "add", "--quiet", "--no-track", "-b", branch, path, base]);
-  return { path, branch, base };
 }
 
 /**

@@ -1,7 +1,6 @@
 // The Windows, macOS and WSL launchers, against stand-ins that record their arguments and start the worker.
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { currentHost } from "../../src/os/current-host.ts";
 import { startDetached } from "../../src/os/detached.ts";
 import { resolveRoute } from "../../src/route/route.ts";
@@ -12,6 +11,7 @@ import { currentConfig } from "../../src/service/settings.ts";
 import { BUILT_IN_TERMINALS } from "../../src/terminals/table.ts";
 import { answerOf } from "../support/box.ts";
 import { fakeTest } from "../support/fake.ts";
+import { fileURLToPath } from "node:url";
 
 const STAND_IN = fileURLToPath(new URL("../support/stand-in-launcher.ts", import.meta.url));
 
@@ -30,7 +30,7 @@ function installStandIns(box) {
 async function openAs(platform, name: string, box) {
   installStandIns(box);
   const host = { ...currentHost(), env: box.env, cwd: box.project, self: box.program };
-  const config = currentConfig(host);
+  const config = await currentConfig(host);
   const { folder, plan } = await prepareRun(
     await equipRoute(await resolveRoute(config, { runMode: "visible" }, host), config, host),
     "ping",

@@ -5,10 +5,12 @@ import * as fc from "fast-check";
 import { join } from "node:path";
 import { parseJson } from "../../src/base/json.ts";
 import { attempt } from "../../src/os/attempt.ts";
-import { namesIn } from "../../src/os/files.ts";
+import { namesIn, statOf } from "../../src/os/files.ts";
 import { answerOf, type Box } from "../support/box.ts";
 import { useDesktop } from "../support/desktop.ts";
-import { fakeTest } from "../support/fake.ts";
+import { addFakeAcpAgent, fakeTest } from "../support/fake.ts";
+import { connectClient } from "../support/mcp-client.ts";
+import { Repo } from "../support/repository.ts";
 import { textOfLength } from "../support/texts.ts";
 import { until } from "../support/until.ts";
 
@@ -128,3 +130,77 @@ fakeTest("32 runs at once each get their own answer", async (box) => {
     async () => (await box.processes(true)).length === 0 && namesIn(box.runRoot).length === 0,
   );
 });
+
+const KINDS = ["reply", "worktree", "acp", "mcp"];
+const laterKills = await fc.sample(
+  fc.record({
+    victim: fc.constantFrom("front", "worker", "agent"),
+    signal: fc.constantFrom("SIGKILL", "SIGKILL", "SIGTERM"),
+    afterMs: fc.noBias(fc.nat(600)),
+  }),
+  { seed: SEED, numRuns: RUNS },
+);
+
+for (const [place, kind] of KINDS.entries()) {
+  fakeTest(`kills among runs of the kind "${kind}", seed ${SEED}`, async (box, fake) => {
+    addFakeAcpAgent(box, fake);
+    box.configure({
+      executors: { fake: { answer: { path: "text" }, session: { path: "session" }, resume_args: ["{session}"] } },
+    });
+    const repo = new Repo(box, { "a.txt": "kept" });
+    const answer = textOfLength(20_000);
+    fake.does(["json", { session: "s-1" }], ["run", "touch", "made.txt"], ["out", "\n"], ["pause", 150], ["json", {
+      text: answer,
+    }]);
+    if (kind === "reply") answerOf(await box.run(["--name", "talk"]));
+    const args = {
+      reply: ["reply", "talk", "-m", "more"],
+      worktree: ["run", "--worktree", "-m", "edit"],
+      acp: ["run", "--profile", "acp", "-m", JSON.stringify([["say", answer]])],
+    }[kind];
+    const tally: Record<string, number> = {};
+    for (const kill of laterKills.filter((_, index) => index % KINDS.length === place)) {
+      const server = args ? undefined : await connectClient(box);
+      const caller = args && box.start([...args, "--for", "1m", "--json"]);
+      const report = caller?.done.then(({ stdout }) => parseJson(stdout)) ??
+        server.call("run", { request: "ping", cwd: box.project }).then(({ json }) => json, () => undefined);
+      await delay(kill.afterMs);
+      const pattern = { worker: VICTIMS.worker, agent: /^\S*deno run .*fake-(acp-)?agent/ }[kill.victim];
+      const found = (await box.processes()).find(({ description }) =>
+        pattern?.test(description) && !/^\S*sh /.test(description)
+      );
+      const victim = kill.victim === "front" ? server?.pid ?? -caller.child.pid : found?.pid;
+      if (victim) attempt(() => Deno.kill(victim, kill.signal));
+      const reports = [await report];
+      await server?.client.close();
+      for (const { run } of (await box.summon(["status", "--json"])).json.runs) {
+        reports.push((await box.summon(["wait", run, "--json"])).json);
+      }
+      const ends = reports.filter((report) => report && report.status !== "running");
+      assert(ends.length > 0 || kill.victim === "front", JSON.stringify(kill));
+      for (const end of ends) {
+        assert(end.answer === answer || NAMED.includes(end.error.code), JSON.stringify({ kill, error: end.error }));
+      }
+      const ending = ends.at(-1)?.error?.code ?? ends.at(-1)?.status ?? "never began";
+      tally[ending] = (tally[ending] ?? 0) + 1;
+      await until(
+        `nothing to be left after ${JSON.stringify(kill)}`,
+        async () => (await box.processes()).length === 0,
+        15_000,
+      );
+      for (const { run, path } of (await box.summon(["status", "--json"])).json.worktrees) {
+        if (ending === "answered") assert(statOf(join(path, "made.txt")));
+        answerOf(await box.summon(["apply", run, "--discard"]));
+      }
+    }
+    if (kind === "reply") assert.equal(answerOf(await box.summon(["reply", "talk", "-m", "still there?"])), answer);
+    if (kind === "worktree") {
+      assert.deepEqual([
+        repo.git("status", "--short"),
+        repo.git("branch"),
+        repo.git("worktree", "list").split("\n").length,
+      ], ["", "* main\n", 2]);
+    }
+    console.log(kind, JSON.stringify(tally));
+  });
+}

@@ -22,8 +22,10 @@ export function describedHost(platform: Platform, env = {}, files: Record<string
   };
 }
 
+const SHIPPED = await currentConfig(describedHost("linux"));
+
 export function shippedConfig(overrides = {}) {
-  return mergeLayers(currentConfig(describedHost("linux")), overrides);
+  return mergeLayers(SHIPPED, overrides);
 }
 
 /** The plan of a shipped or configured executor on a described host. */

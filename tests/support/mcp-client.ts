@@ -2,10 +2,12 @@ import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { pathToFileURL } from "node:url";
 import type { Body } from "../apis/script.ts";
-import type { Box } from "./box.ts";
 
 /** The official SDK's client on a `summon mcp` of its own. */
-export async function connectClient({ program, env, home }: Pick<Box, "program" | "env" | "home">, root?: string) {
+export async function connectClient(
+  { program, env, home }: { program: string; env: Record<string, string>; home: string },
+  root?: string,
+) {
   const client = new Client({ name: "test", version: "1" }, { capabilities: root ? { roots: {} } : {} });
   if (root) client.setRequestHandler("roots/list", () => ({ roots: [{ uri: pathToFileURL(root).href }] }));
   const errors: Error[] = [];
