@@ -1,18 +1,25 @@
-// deno task demo: one delegation to the real Claude Code, against a scripted API, in a throw-away HOME.
+// deno task demo: a short conversation with the real Claude Code, against a scripted API, in a throw-away HOME.
 import { delimiter, join } from "node:path";
 import { currentHost } from "../src/os/current-host.ts";
 import { removePath } from "../src/os/files.ts";
 import { endProcessTree } from "../src/os/process-tree.ts";
+import { posixCommand } from "../src/os/quoting.ts";
 import { ScriptedApi } from "../tests/apis/server.ts";
-import { buildOnThisDeno } from "./build/executables.ts";
+import { compileEitherWay } from "./build/executables.ts";
 import { copySkillFolder } from "./build/skill-folder.ts";
 import { output } from "./tools/command.ts";
 import { installPinned, PINS } from "./tools/pinned.ts";
 import { makeWorkspace } from "./tools/workspace.ts";
 
-const REQUEST = "Write a two-line release note for Summon CLI.";
-const REPLY =
-  "Summon CLI hands your request, word for word, to another agent.\nYou watch it work, and its whole answer comes back.";
+const TURNS = [
+  {
+    words: ["run", "--name", "note"],
+    request: "Write a two-line release note for Summon CLI.",
+    reply:
+      "Summon CLI hands your request, word for word, to another agent.\nYou watch it work, and its whole answer comes back.",
+  },
+  { words: ["reply", "note"], request: "Make it one line.", reply: "Ask any agent, watch it work, and keep talking." },
+];
 /** What a window needs to know of the user's session. None of it is a credential of an agent. */
 const SESSION_VARIABLE =
   /^(\w*DISPLAY|XAUTHORITY|XENVIRONMENT|XDG_(RUNTIME_DIR|CURRENT_DESKTOP)|DBUS_\w+|TERM\w*|LANG|USER|WSL_\w+|SSH_CONNECTION|SYSTEMROOT|PATHEXT)$/;
@@ -21,7 +28,7 @@ const caller = currentHost().env;
 const path = await installPinned(["claude"]);
 const work = makeWorkspace("demo");
 const [home, project, temp] = ["home", "project", "tmp"].map((name) => join(work, name));
-const api = new ScriptedApi([{ text: REPLY }]);
+const api = new ScriptedApi(TURNS.map(({ reply }) => ({ text: reply })));
 const env = {
   ...caller.HOME && { XAUTHORITY: join(caller.HOME, ".Xauthority") },
   ...Object.fromEntries(Object.entries(caller).filter(([name]) => SESSION_VARIABLE.test(name))),
@@ -47,28 +54,24 @@ try {
     join(home, "profiles", "demo.env"),
     `ANTHROPIC_BASE_URL=${api.url}\nANTHROPIC_AUTH_TOKEN=made-up-demo-key\n`,
   );
-  Deno.writeTextFileSync(join(work, "request.txt"), REQUEST);
+
   const scripts = copySkillFolder(join(work, "skill"));
-  await buildOnThisDeno(scripts);
+  await compileEitherWay(scripts);
 
   const summon = join(scripts, "summon");
   const options = { cwd: project, env, clearEnv: true };
   const { terminal } = JSON.parse(await output([summon, "show", "--json"], options)).route;
   console.log(
-    `This is the real Claude Code ${PINS.claude.version}, in a throw-away HOME. The model is scripted: its reply is fixed text.`,
+    `This is the real Claude Code ${PINS.claude.version}, in a throw-away HOME. The model is scripted: its replies are fixed text.`,
   );
   console.log(
     terminal.value ? `Mode: a window in ${terminal.value}.` : `Mode: background, because ${terminal.source}.`,
   );
-  console.log(`Request: ${REQUEST}\n`);
-  const args = [
-    "run",
-    "--run-mode",
-    terminal.value ? "visible" : "background",
-    "--input-file",
-    join(work, "request.txt"),
-  ];
-  Deno.exitCode = (await new Deno.Command(summon, { args, ...options }).spawn().status).code;
+  for (const { words, request } of TURNS) {
+    const args = [...words, ...terminal.value ? [] : ["--run-mode", "background"], "-m", request];
+    console.log(`\n$ ${posixCommand(["summon", ...args])}`);
+    Deno.exitCode ||= (await new Deno.Command(summon, { args, ...options }).spawn().status).code;
+  }
   console.log();
   if (terminal.value && Deno.exitCode === 0) {
     prompt("The window is still open. Press Enter to end the demo and close it.");

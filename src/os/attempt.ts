@@ -1,5 +1,5 @@
-/** Deno has no class for most error numbers, nor for a path that no system takes. */
-const SYSTEM_MESSAGE = /\(os error \d+\)|NUL byte|Empty path|watch limit/;
+/** Deno has no class for most error numbers, nor for a path that no system takes or a child that has gone. */
+const SYSTEM_MESSAGE = /\(os error \d+\)|NUL byte|Empty path|watch limit|process has already terminated/;
 
 /** Whether the system refused an operation, as opposed to a mistake in this program. */
 export function isSystemError(error: unknown): error is Error {

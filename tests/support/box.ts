@@ -75,7 +75,7 @@ export class Box {
   ) {
     const options = { args, cwd, env: { ...this.env, ...env }, clearEnv: true, detached: !WINDOWS };
     const child = new Deno.Command(command, { ...options, stdin: "piped", stdout: "piped", stderr: "piped" }).spawn();
-    if (stdin !== null) new Blob([stdin]).stream().pipeTo(child.stdin).catch(() => {});
+    if (stdin !== null) new Blob([stdin as BlobPart]).stream().pipeTo(child.stdin).catch(() => {});
     const seen = { stdout: "", stderr: "" };
     const read = async (stream: "stdout" | "stderr") => {
       for await (const text of child[stream].pipeThrough(new TextDecoderStream())) seen[stream] += text;
@@ -108,7 +108,7 @@ export class Box {
   }
 
   async states() {
-    return (await this.summon(["status", "--json"])).json.runs.map((run) => run.state);
+    return (await this.summon(["status", "--json"])).json.runs.map((run: { state: string }) => run.state);
   }
 
   get runRoot() {

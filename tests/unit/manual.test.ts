@@ -4,8 +4,10 @@ import { dirname, join } from "node:path";
 import { ROOT } from "../../scripts/build/programs.ts";
 import { PINS } from "../../scripts/tools/pinned.ts";
 import { EXIT_CODES } from "../../src/base/errors.ts";
+import { COMMANDS, FLAGS } from "../../src/cli/commands.ts";
 import { parseConfigFile } from "../../src/config/check.ts";
 import { parseEnvFile } from "../../src/config/env-file.ts";
+import { PRESETS } from "../../src/config/presets.ts";
 import { readSkill } from "../../src/discovery/skill-file.ts";
 import { statOf } from "../../src/os/files.ts";
 import { utf8Size } from "../../src/os/text.ts";
@@ -27,13 +29,39 @@ Deno.test("every configuration and env example of the manual loads", () => {
   }
 });
 
-Deno.test("each shipped executor has its env example, its pinned version and its row in the manual", () => {
-  for (const [name, { command, api, tested_version }] of Object.entries(shippedConfig().executors)) {
+Deno.test("each shipped executor has its row in the manual and, if it was tested, its pinned version", () => {
+  const { executors } = shippedConfig();
+  assert(Object.keys(executors).length >= 30);
+  for (const [name, { command, api, tested_version }] of Object.entries(executors)) {
     const file = `config/profiles/${command}.env.example`;
-    assert.deepEqual(Object.keys(parseEnvFile(pageText(file), file)), [api.endpoint, api.keys[0]]);
-    assert.equal(PINS[command].version, tested_version);
-    assert(pageText("references/agents.md").includes(`| \`${name}\` | ${tested_version} |`));
+    if (api) assert.deepEqual(Object.keys(parseEnvFile(pageText(file), file)), [api.endpoint, api.keys[0]]);
+    if (tested_version) assert.equal(PINS[command].version, tested_version);
+    assert(
+      pageText(api ? "references/agents.md" : "references/acp.md").includes(`| \`${name}\` | ${tested_version ?? ""}`),
+      name,
+    );
   }
+});
+
+Deno.test("the manual has every command, flag, preset and configuration key", () => {
+  const manual = PAGES.map(pageText).join("\n");
+  const keys = JSON.stringify(
+    JSON.parse(pageText("config/config.schema.json")),
+    (key, value) =>
+      key === "properties" ? Object.keys(value).map((name) => ({ key: name, value: value[name] })) : value,
+  );
+  const expected = [
+    ...Object.keys(COMMANDS).map((name) => `summon ${name}`),
+    ...Object.keys(FLAGS).map((name) => `--${name}`),
+    ...Object.keys(PRESETS).map((name) => `\`${name}\``),
+  ];
+  assert.deepEqual(expected.filter((text) => !manual.includes(text)), []);
+  assert.deepEqual(
+    [...keys.matchAll(/"key":"(\w+)"/g)].map(([, key]) => key).filter((key) =>
+      !new RegExp(`[\`".]${key}[\`"]`).test(manual)
+    ),
+    [],
+  );
 });
 
 Deno.test("the manual lists every error code with its exit code, and every terminal", () => {

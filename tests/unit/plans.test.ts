@@ -25,9 +25,11 @@ Deno.test("any request reaches any agent unchanged, in one piece, in either mode
       fc.constantFrom(LINUX, WINDOWS),
       async (request, name, mode, host) => {
         const plan = await planOn(host, name, { request, mode, model: "m" });
-        const carried = plan.stdin ?? plan.files[plan.promptFile] ?? plan.argv.at(-1);
+        const carried = plan.driver === "acp"
+          ? plan.handoff
+          : plan.stdin ?? plan.files[plan.promptFile] ?? plan.argv.at(-1);
         const json = /^[[{]/.test(carried) && JSON.parse(carried);
-        const handoff = json ? json.message?.content ?? json[0].text : carried.replace(/^--prompt-interactive=/, "");
+        const handoff = json ? json.message?.content ?? json[0].text : carried.replace(/^--(prompt-)?interactive=/, "");
         assert(handoff.startsWith("Summon hands you") && handoff.endsWith(`\nRequest:\n${request}`));
       },
     ),
@@ -35,7 +37,7 @@ Deno.test("any request reaches any agent unchanged, in one piece, in either mode
   );
 });
 
-for (const [name, { api }] of Object.entries(shippedConfig().executors)) {
+for (const [name, { api }] of Object.entries(shippedConfig().executors).filter(([, { api }]) => api)) {
   Deno.test(`${name}: a profile's key is only in the environment, and the caller's API is dropped`, async () => {
     const host = describedHost(
       "linux",
