@@ -7,6 +7,8 @@ import { output, required } from "./command.ts";
 interface Pin {
   name: string;
   version: string;
+  /** The program's own version, where that is not the package's. */
+  programVersion?: string;
   /** The package's own install script, which puts its native binary in place. */
   script?: string;
   needsNode22?: boolean;
@@ -31,7 +33,12 @@ export const PINS = {
   qodercli: { name: "@qoder-ai/qodercli", version: "1.1.52", needsNode22: true },
   reasonix: { name: "reasonix", version: "1.38.11", needsNode22: true },
   nanocoder: { name: "@nanocollective/nanocoder", version: "1.30.0", needsNode22: true },
-  goose: { name: "@aaif/goose", version: "0.20.1", bin: "node_modules/@aaif/goose-binary-linux-x64/bin" },
+  goose: {
+    name: "@aaif/goose",
+    version: "0.20.1",
+    programVersion: "1.52.0",
+    bin: "node_modules/@aaif/goose-binary-linux-x64/bin",
+  },
   skills: { name: "skills", version: "1.7.4", needsNode22: true },
   acpx: { name: "acpx", version: "0.19.1", needsNode22: true },
 } satisfies Record<string, Pin>;

@@ -26,14 +26,15 @@ const WORKING_COMMAND = / (run|reply|worker|doctor|compare|mcp)( |$)/;
 
 /**
  * Where a run stands. One that can no longer end by itself is abandoned here, which ends the agent that it left.
+ * With `certain`, a worker that died a moment ago is noticed too, at the cost of a look at the process list.
  * @throws {SummonError} when another process has collected it.
  */
-export async function settleRun(run: Run): Promise<RunState> {
+export async function settleRun(run: Run, { certain = false } = {}): Promise<RunState> {
   const { folder, record } = run;
   const stored = folder.read("outcome");
   if (stored) return { outcome: stored };
   const worker = folder.read("worker");
-  const error = worker ? await workerProblem(folder, worker, record) : await startProblem(folder, record);
+  const error = worker ? await workerProblem(run, worker, certain) : await startProblem(folder, record);
   // The worker may have finished, and the run been collected, while this was looking.
   const outcome = error && folder.read("outcome");
   if (outcome) return { outcome };
@@ -45,9 +46,9 @@ export async function settleRun(run: Run): Promise<RunState> {
   return { progress: advance(progress, { type: "needs-user", detail }) };
 }
 
-async function isAlive(folder: RunFolder, worker: WorkerRecord): Promise<boolean> {
+async function isAlive(folder: RunFolder, worker: WorkerRecord, certain: boolean): Promise<boolean> {
   const silence = Date.now() - (folder.changedAt("worker") ?? 0);
-  if (silence < STALE_PULSE_MS) return true;
+  if (!certain && silence < STALE_PULSE_MS) return true;
   const processes = await listProcesses();
   if (!processes) return silence < DEAD_PULSE_MS;
   // A change of the system's clock shifts start times, so a command line that names the run counts too.
@@ -58,11 +59,11 @@ async function isAlive(folder: RunFolder, worker: WorkerRecord): Promise<boolean
 }
 
 async function workerProblem(
-  folder: RunFolder,
+  { folder, record }: Run,
   worker: WorkerRecord,
-  record: RunRecord,
+  certain: boolean,
 ): Promise<SummonError | undefined> {
-  if (!await isAlive(folder, worker)) return workerDiedError(record);
+  if (!await isAlive(folder, worker, certain)) return workerDiedError(record);
   const overdue = Date.now() > worker.startedAt + record.timeoutMs + OVERDUE_MS &&
     folder.changedAt("full") === undefined;
   return overdue ? timeoutError(record) : undefined;

@@ -19,7 +19,7 @@ export async function waitForRun(
 ): Promise<RunResult> {
   const found = RunFolder.open(runRoot(host), run);
   // An attached run is this command's to deliver only once its own process has died, or could not write the answer.
-  if (found.record.attached && !(await settleRun(found)).outcome) {
+  if (found.record.attached && !(await settleRun(found, { certain: true })).outcome) {
     const message = `run ${run} is attached to the command that started it, which is still running and gets its answer`;
     if (forMs === undefined) {
       throw new SummonError(

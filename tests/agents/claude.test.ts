@@ -21,7 +21,11 @@ boxTest(
     await pane.type("and a second question");
     assert.doesNotMatch(await pane.shows(/Second answer\.[^]*for \d+s/), /hook/i);
     assertSent(api.turns[1], "First answer.", "and a second question");
-    assert.deepEqual(box.runFiles().filter((file) => /ping|second question|(First|Second) answer/.test(file)), []);
+    // The hook reports the user's turn too, and its file lasts until the worker next looks.
+    await until(
+      "no text of a turn on disk",
+      () => !box.runFiles().some((file) => /ping|second question|(First|Second) answer/.test(file)),
+    );
   },
 );
 

@@ -85,6 +85,16 @@ fakeTest("a kill of the caller's process group takes an attached agent with it",
   await until("the report", async () => (await box.states())[0] === "died");
 });
 
+fakeTest("wait says that an attached run has died, however soon after the kill", async (box, fake) => {
+  fake.does(["gate"]);
+  const caller = box.start(["run"], { stdin: "ping" });
+  await fake.reached();
+  caller.killGroup();
+  await caller.done;
+  const { json } = await box.summon(["wait", namesIn(box.runRoot)[0], "--json"]);
+  assert.equal(json.error.code, "worker_died");
+});
+
 for (const detached of [false, true]) {
   fakeTest(
     `a timeout exits 124 with the partial text, and ends the tree (${detached ? "detached" : "attached"})`,

@@ -125,10 +125,13 @@ fakeTest("32 runs at once each get their own answer", async (box) => {
     assert(report.answer === answer);
   }));
   checkState();
-  await until(
-    "no agent and no run file",
-    async () => (await box.processes(true)).length === 0 && namesIn(box.runRoot).length === 0,
-  );
+  assert.deepEqual(await box.states(), []);
+  await until("no agent", async () => (await box.processes(true)).length === 0);
+  // A window keeps its folder, for replies, until it is closed.
+  const windows = (await box.processes()).filter(({ description }) => VICTIMS.terminal.test(description));
+  assert.equal(windows.length, 16);
+  for (const { pid } of windows) Deno.kill(pid, "SIGTERM");
+  await until("no run file", () => namesIn(box.runRoot).length === 0);
 });
 
 const KINDS = ["reply", "worktree", "acp", "mcp"];
@@ -176,7 +179,8 @@ for (const [place, kind] of KINDS.entries()) {
       for (const { run } of (await box.summon(["status", "--json"])).json.runs) {
         reports.push((await box.summon(["wait", run, "--json"])).json);
       }
-      const ends = reports.filter((report) => report && report.status !== "running");
+      // The server gives so long an answer in pages. After the first, `wait` must still have all of it.
+      const ends = reports.filter((report) => report && report.status !== "running" && !report.page);
       assert(ends.length > 0 || kill.victim === "front", JSON.stringify(kill));
       for (const end of ends) {
         assert(end.answer === answer || NAMED.includes(end.error.code), JSON.stringify({ kill, error: end.error }));

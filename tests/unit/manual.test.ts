@@ -35,7 +35,7 @@ Deno.test("each shipped executor has its row in the manual and, if it was tested
   for (const [name, { command, api, tested_version }] of Object.entries(executors)) {
     const file = `config/profiles/${command}.env.example`;
     if (api) assert.deepEqual(Object.keys(parseEnvFile(pageText(file), file)), [api.endpoint, api.keys[0]]);
-    if (tested_version) assert.equal(PINS[command].version, tested_version);
+    if (tested_version) assert.equal(PINS[command].programVersion ?? PINS[command].version, tested_version);
     assert(
       pageText(api ? "references/agents.md" : "references/acp.md").includes(`| \`${name}\` | ${tested_version ?? ""}`),
       name,
