@@ -1,37 +1,54 @@
-import { pathToFileURL } from "node:url";
 import { Buffer } from "node:buffer";
 import { basename, join } from "node:path";
+import { pathToFileURL } from "node:url";
 import { output } from "../tools/command.ts";
 import { ROOT } from "./programs.ts";
 
-/** The modules that hold large libraries which few commands use, with the names that they export. */
-const APART: Record<string, string[]> = {
-  "src/drivers/acp/sdk.ts": ["client", "PROTOCOL_VERSION"],
-  "src/mcp/sdk.ts": ["Server", "serveStdio"],
-  "src/discovery/yaml.ts": ["load"],
+interface Library {
+  /** Flags of `deno bundle`. */
+  flags: string[];
+  /** Code that goes before the bundle. */
+  prelude?: string;
+  /** The names that it exports, if it is large enough to be kept outside a Deno 1.41 program. */
+  appended?: string[];
+}
+
+const NO_NODE = ["--platform", "browser"];
+
+/**
+ * The modules whose libraries get a bundle of their own. In the main one, an SDK would keep every part of zod, and a
+ * CommonJS library would make every start load Node's `require`.
+ */
+const APART: Record<string, Library> = {
+  "src/drivers/acp/sdk.ts": { flags: NO_NODE, appended: ["client", "PROTOCOL_VERSION"] },
+  "src/mcp/sdk.ts": { flags: NO_NODE, appended: ["Server", "serveStdio"] },
+  "src/discovery/yaml.ts": { flags: NO_NODE, appended: ["load"] },
+  "src/os/lockfile.ts": { flags: [] },
+  // Its `parse` uses none of the modules that it requires.
+  "src/config/dotenv.ts": { flags: [...NO_NODE, "--external=node:*"], prelude: "const require = () => ({});\n" },
 };
 
 /**
- * Replaces those modules, in a copy of the source, by bundles of their own. An SDK uses all of zod, which would keep every part of it in the main bundle.
- * Deno 1.41 also hashes all of a program at each start, so with `runtimeSize` they are kept outside it, and read on demand. Returns what must then follow the runtime in the executable.
+ * Replaces those modules, in a copy of the source, by their bundles. Deno 1.41 hashes all of a program at each start, so
+ * with `runtimeSize` the large ones are kept outside it, and read on demand. Returns what must then follow the runtime in
+ * the executable.
  */
 export async function bundleLibraries(folder: string, runtimeSize?: number): Promise<Uint8Array[]> {
   const appendix: Uint8Array[] = [];
   let offset = runtimeSize ?? 0;
-  for (const [entry, names] of Object.entries(APART)) {
+  for (const [entry, { flags, prelude = "", appended }] of Object.entries(APART)) {
     const file = join(folder, entry.replace(/\.ts$/, ".js"));
-    await output([Deno.execPath(), "bundle", "--quiet", "--minify", "--platform", "browser", "--output", file, entry], {
-      cwd: ROOT,
-    });
+    await output([Deno.execPath(), "bundle", "--quiet", "--minify", ...flags, "--output", file, entry], { cwd: ROOT });
+    const code = prelude + Deno.readTextFileSync(file);
+    Deno.writeTextFileSync(file, code);
     Deno.writeTextFileSync(join(folder, entry), `export * from "./${basename(file)}";\n`);
-    if (runtimeSize === undefined) continue;
-    const url = new TextEncoder().encode(
-      `data:text/javascript;base64,${Buffer.from(Deno.readFileSync(file)).toString("base64")}`,
-    );
+    if (runtimeSize === undefined || !appended) continue;
+    const url = new TextEncoder().encode(`data:text/javascript;base64,${Buffer.from(code).toString("base64")}`);
     const reader = JSON.stringify(pathToFileURL(join(ROOT, "scripts", "build", "appendix.ts")).href);
     Deno.writeTextFileSync(
       file,
-      `import { importAppended } from ${reader};\nexport const { ${names} } = await importAppended(${offset}, ${url.length});\n`,
+      `import { importAppended } from ${reader};\n` +
+        `export const { ${appended} } = await importAppended(${offset}, ${url.length});\n`,
     );
     appendix.push(url);
     offset += url.length;

@@ -24,8 +24,7 @@ export async function withLock<T>(file: string, work: () => T): Promise<Awaited<
 
 async function contend(file: string): Promise<() => Promise<void>> {
   await provideNodeGlobals();
-  // @ts-types="@types/proper-lockfile"
-  const { lock } = (await import("proper-lockfile")).default;
+  const { lock } = await import("./lockfile.ts");
   const options = { realpath: false, onCompromised() {} };
   for (const deadline = Date.now() + GIVE_UP_MS;; await delay(10 + Math.random() * 30)) {
     try {

@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
 import { join } from "node:path";
 import { entryOf } from "../config/merge.ts";
 import { attempt } from "../os/attempt.ts";
@@ -38,18 +37,19 @@ const ENTRY_LAYOUTS: Record<string, number[]> = { "1": [8, 3, 6], u: [10, 4, 8],
 export async function watchChanges(repository: Repository): Promise<() => Promise<FileChange[]>> {
   const before = await statusOf(repository);
   let [files, bytes] = [MAX_HASHED_FILES, MAX_HASHED_BYTES];
-  const marks = [...before.dirty.keys()].map((path) => {
+  const marks = await Promise.all([...before.dirty.keys()].map(async (path) => {
     const file = join(repository.root, path);
     const size = statOf(file)?.size ?? 0;
     const byContent = files-- > 0 && size <= bytes;
     if (byContent) bytes -= size;
-    return { path, file, byContent, mark: markOf(file, byContent) };
-  });
+    return { path, file, byContent, mark: await markOf(file, byContent) };
+  }));
   return async () => {
-    const inDirtyFiles = marks.flatMap(({ path, file, byContent, mark }) => {
-      const now = markOf(file, byContent);
-      return now === mark ? [] : changeOf(path, mark !== undefined, now !== undefined);
-    });
+    const inDirtyFiles: FileChange[] = [];
+    for (const { path, file, byContent, mark } of marks) {
+      const now = await markOf(file, byContent);
+      if (now !== mark) inDirtyFiles.push(...changeOf(path, mark !== undefined, now !== undefined));
+    }
     return [...inDirtyFiles, ...await inCleanFiles(repository, before)].sort((a, b) => a.path < b.path ? -1 : 1);
   };
 }
@@ -79,14 +79,13 @@ async function statusOf(repository: Repository): Promise<Status> {
 }
 
 /** Something that changes when the file does. Undefined when there is none. */
-function markOf(file: string, byContent: boolean): string | undefined {
+async function markOf(file: string, byContent: boolean): Promise<string | undefined> {
   const info = attempt(() => Deno.lstatSync(file));
   if (!info) return undefined;
   if (info.isSymlink) return `link ${attempt(() => Deno.readLinkSync(file))}`;
   const bytes = byContent && info.isFile && info.size <= MAX_HASHED_BYTES && attempt(() => Deno.readFileSync(file));
-  return `${info.mode! & 0o100} ${info.size} ${
-    bytes ? createHash("sha1").update(bytes).digest("hex") : info.mtime?.getTime()
-  }`;
+  const content = bytes ? new Uint32Array(await crypto.subtle.digest("SHA-1", bytes)).join() : info.mtime?.getTime();
+  return `${info.mode! & 0o100} ${info.size} ${content}`;
 }
 
 /** A file that was clean was as the first commit has it. It can differ now only if it is dirty, or a commit differs in it. */

@@ -1,4 +1,5 @@
-import { createHash } from "node:crypto";
+import { sha256 } from "@noble/hashes/sha2.js";
+import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js";
 import { pathsOf, SKILL_NAME } from "../../base/host.ts";
 import { objectAt, valueAt } from "../../base/json.ts";
 import type { PlanContext, Protocol } from "../../launch/protocol.ts";
@@ -52,7 +53,7 @@ function hookSettings(launch: PlanContext): object {
     : "/<session-flags>/config.toml";
   const handler = { async: false, command, timeout: HOOK_TIMEOUT_SECONDS, type: "command" };
   const trust = Object.values(HOOK_EVENTS).map((event_name) => {
-    const hash = createHash("sha256").update(JSON.stringify({ event_name, hooks: [handler] })).digest("hex");
+    const hash = bytesToHex(sha256(utf8ToBytes(JSON.stringify({ event_name, hooks: [handler] }))));
     return [`${source}:${event_name}:0:0`, { trusted_hash: `sha256:${hash}` }];
   });
   const hooks = Object.keys(HOOK_EVENTS).map((event) => [`hooks.${event}`, [{ hooks: [handler] }]]);
