@@ -104,8 +104,8 @@ export class AgentProcess {
   }
 
   /** Ends the agent and all that it started. */
-  endTree(): Promise<void> {
-    return endProcessTree(markerOf(this.folder.id), this.pid, this.#status);
+  endTree(graceMs?: number): Promise<void> {
+    return endProcessTree(markerOf(this.folder.id), this.pid, this.#status, graceMs);
   }
 
   /** Tells the agent that its window has gone, since some terminals tell the worker alone. It gets time to save. */

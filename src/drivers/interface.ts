@@ -90,10 +90,8 @@ export class InterfaceSession implements Session {
   }
 
   async #stop(): Promise<void> {
-    const running = this.#running;
-    if (!running) return;
-    if (running.agent.pid !== undefined) await running.agent.endTree();
-    await running.gone;
+    if (!this.#running) return;
+    await this.#running.stop();
     this.#running = undefined;
     this.context.screen?.reset();
   }

@@ -82,6 +82,12 @@ export class RunningInterface {
     this.#turn = undefined;
   }
 
+  /** Ends the idle agent, for a restart. */
+  async stop(): Promise<void> {
+    if (this.agent.pid !== undefined) await this.agent.endTree(this.watcher.idleGraceMs);
+    await this.gone;
+  }
+
   #look(): void {
     clearTimeout(this.#timer);
     try {

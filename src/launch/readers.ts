@@ -54,6 +54,8 @@ export interface OutputReader {
 export interface Watcher {
   /** The interface draws on stderr, which must therefore be the terminal. */
   drawsOnStderr?: boolean;
+  /** How long the idle agent gets to leave for a restart, if it stays on after it has saved its session. */
+  idleGraceMs?: number;
   /** The input of one call of summon-stop-hook. */
   hook?(payload: unknown): TurnEvent[];
   /** Called again and again, to follow the agent's own files. */

@@ -25,7 +25,12 @@ export function taskkillCommand(pid: number): string[] {
  * The marker finds descendants whose parent has died. `pid` must be an unreaped child of this process, or have just
  * been identified, because an id alone may have been reused. Its `exit`, where known, spares a pause.
  */
-export async function endProcessTree(marker: string, pid?: number, exit?: Promise<unknown>): Promise<void> {
+export async function endProcessTree(
+  marker: string,
+  pid?: number,
+  exit?: Promise<unknown>,
+  graceMs = GRACE_MS,
+): Promise<void> {
   if (Deno.build.os === "windows") {
     if (pid === undefined) return;
     const [command, ...args] = taskkillCommand(pid);
@@ -42,7 +47,7 @@ export async function endProcessTree(marker: string, pid?: number, exit?: Promis
     if (!processes) return void (pid !== undefined && attempt(() => Deno.kill(pid, "SIGKILL")));
     const members = treeOf(processes, (process) => isKnown(process) || process.description.includes(marker));
     if (members.length === 0) return;
-    const graceOver = known !== undefined && Date.now() - startedAt > GRACE_MS;
+    const graceOver = known !== undefined && Date.now() - startedAt > graceMs;
     for (const member of members) {
       if (graceOver || !known || !isKnown(member)) {
         attempt(() => Deno.kill(member.pid, graceOver ? "SIGKILL" : "SIGTERM"));
@@ -50,6 +55,8 @@ export async function endProcessTree(marker: string, pid?: number, exit?: Promis
     }
     if (graceOver) kills++;
     known = members;
-    await Promise.race([delay(LOOK_MS), ...exit && members.some((member) => member.pid === pid) ? [exit] : []]);
+    // Most processes leave at once, and a reply waits for that, so the first looks come sooner.
+    const pause = delay(graceOver ? LOOK_MS : Math.min(LOOK_MS, (Date.now() - startedAt) / 8));
+    await Promise.race([pause, ...exit && members.some((member) => member.pid === pid) ? [exit] : []]);
   }
 }

@@ -14,6 +14,8 @@ export function watchInterface({ memo, since }: WatchContext<GrokMemo>): Watcher
   }
   return {
     drawsOnStderr: true,
+    // Grok saves within 0.1 s of a signal, and then waits for two seconds more.
+    idleGraceMs: 300,
     poll,
     hook(value) {
       const payload = grokHook(value);
