@@ -5,7 +5,7 @@ import { isSince, Transcript } from "../common/transcript.ts";
 import { isUserPrompt, qwenHook, type QwenRow, qwenRow, rowText, toolsOf } from "./events.ts";
 import type { QwenMemo } from "./protocol.ts";
 
-/** How long after a turn's last message its Stop hook may come. */
+/** How long after a turn's end its Stop or StopFailure hook may come. */
 const STOP_HOOK_MS = 3000;
 
 /**
@@ -17,10 +17,18 @@ export function watchInterface({ memo, since }: WatchContext<QwenMemo>): Watcher
   let lastMessage: string | undefined;
   let flushed = false;
   let saidIdle = false;
+  let idleAt = 0;
   let subagentsRun = false;
   let rowAt = 0;
   /** A prompt that no row has followed yet. */
   let submitted: string | undefined;
+  /** A prompt after which Qwen went idle, with no row and no Stop, was refused by a hook. */
+  function refusal(): TurnEvent[] {
+    const text = saidIdle && submitted;
+    if (!text) return [];
+    submitted = undefined;
+    return [{ type: "prompt", text }, refusedPrompt()];
+  }
   function* readRow(row: QwenRow): Generator<TurnEvent> {
     rowAt = Date.now();
     submitted = undefined;
@@ -62,10 +70,12 @@ export function watchInterface({ memo, since }: WatchContext<QwenMemo>): Watcher
           // /clear starts another session in the same window.
           if (payload.transcript_path !== transcript?.path) transcript = new Transcript(payload.transcript_path);
           return [...sessionEvent(payload.session_id), { type: "working" }];
-        case "UserPromptSubmit":
+        case "UserPromptSubmit": {
+          const refused = refusal();
           saidIdle = false;
           submitted = payload.prompt;
-          return [];
+          return refused;
+        }
         case "Stop":
           submitted = undefined;
           subagentsRun = payload.background_tasks.some((task) => task.type !== "shell" && task.status === "running");
@@ -80,18 +90,18 @@ export function watchInterface({ memo, since }: WatchContext<QwenMemo>): Watcher
           if (payload?.notification_type === "permission_prompt") {
             return [{ type: "needs-user", detail: payload.message }];
           }
-          saidIdle ||= payload?.notification_type === "idle_prompt";
-          return payload?.notification_type === "idle_prompt" && lastMessage === undefined && !submitted
+          if (payload?.notification_type !== "idle_prompt") return [];
+          saidIdle = true;
+          idleAt = Date.now();
+          return lastMessage === undefined && !submitted
             ? [{ type: "needs-user", detail: "Qwen Code is idle and has not finished the turn" }]
             : [];
       }
     },
     *poll() {
       for (const row of transcript?.newRows(qwenRow) ?? []) if (isSince(row.timestamp, since)) yield* readRow(row);
-      if (saidIdle && submitted) {
-        yield* [{ type: "prompt", text: submitted }, refusedPrompt()];
-        submitted = undefined;
-      }
+      // Qwen does not wait for StopFailure, so the notice of an idle prompt can overtake it.
+      if (Date.now() - idleAt > STOP_HOOK_MS) yield* refusal();
       if (lastMessage === undefined || !flushed) return;
       const text = lastMessage;
       lastMessage = undefined;
