@@ -15,6 +15,8 @@ const SETTINGS = [
 ];
 const ENV = { GIT_OPTIONAL_LOCKS: "0", GIT_TERMINAL_PROMPT: "0", GIT_LITERAL_PATHSPECS: "1", LC_ALL: "C" };
 
+const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"];
+
 export interface GitOptions {
   input?: string;
   env?: Env;
@@ -46,7 +48,12 @@ export async function git(
   );
   if (!child) throw failure("it cannot be started");
   if (input !== undefined) new Blob([input]).stream().pipeTo(child.stdin).catch(() => {});
-  const { code, stdout, stderr } = await child.output();
+  const { code, signal, stdout, stderr } = await child.output();
+  // Ctrl-C reaches the whole process group, and git before this process has handled it.
+  if (signal && STOP_SIGNALS.includes(signal)) {
+    throw new SummonError("cancelled", `git ${args[0]} was cancelled by ${signal}`);
+  }
+  if (signal) throw failure(`it was killed by ${signal}`);
   if (code === 0 || (code === 1 && mayRefuse)) return new TextDecoder().decode(stdout);
   throw failure(new TextDecoder().decode(stderr).trim().slice(-1000));
 }

@@ -1,5 +1,7 @@
 // --worktree, apply and compare.
 import assert from "node:assert/strict";
+import { dirname, join } from "node:path";
+import { required } from "../../scripts/tools/command.ts";
 import { namesIn, statOf } from "../../src/os/files.ts";
 import { answerOf, assertFails } from "../support/box.ts";
 import { FAKE_ARGS, fakeTest } from "../support/fake.ts";
@@ -167,3 +169,15 @@ for (const flags of [[], ["--for", "5m"]]) {
     assert.deepEqual([(await compare.done).code, await box.processes(true), await box.states()], [130, [], []]);
   });
 }
+
+fakeTest("a signal that ends git is named, and leaves no worktree", async (box) => {
+  const repo = prepare(box);
+  for (const [signal, code, message] of [["TERM", 130, /cancelled by SIGTERM/], ["KILL", 69, /killed by SIGKILL/]]) {
+    const script = `#!/bin/sh\ncase "$*" in *"worktree add"*) kill -${signal} $$;; esac\nexec '${
+      required("git")
+    }' "$@"\n`;
+    const folder = dirname(box.write(join(box.root, "dying", "git"), script, 0o755));
+    assertFails(await box.run(["--worktree"], { env: { PATH: `${folder}:${box.env.PATH}` } }), code, message);
+    assert.deepEqual([await waiting(box), repo.git("branch")], [[], "* main\n"]);
+  }
+});
