@@ -1,7 +1,8 @@
+import { STOP_SIGNALS } from "../os/stop-signals.ts";
+
 /** Calls `listener` in place of dying, for each signal that asks this process to stop. */
 export function onStopSignal(listener: (signal: Deno.Signal) => void): void {
-  const signals: Deno.Signal[] = Deno.build.os === "windows" ? ["SIGINT", "SIGBREAK"] : ["SIGINT", "SIGTERM", "SIGHUP"];
-  for (const signal of signals) Deno.addSignalListener(signal, () => listener(signal));
+  for (const signal of STOP_SIGNALS) Deno.addSignalListener(signal, () => listener(signal));
 }
 
 let controller: AbortController | undefined;

@@ -3,6 +3,7 @@ import { SummonError } from "../base/errors.ts";
 import type { Env } from "../base/host.ts";
 import { attempt } from "../os/attempt.ts";
 import { removePath, statOf } from "../os/files.ts";
+import { STOP_SIGNALS } from "../os/stop-signals.ts";
 import type { Repository } from "./repository.ts";
 
 /** Git's own settings could name a program, and looking must not write the index. */
@@ -14,8 +15,6 @@ const SETTINGS = [
   "core.safecrlf=false",
 ];
 const ENV = { GIT_OPTIONAL_LOCKS: "0", GIT_TERMINAL_PROMPT: "0", GIT_LITERAL_PATHSPECS: "1", LC_ALL: "C" };
-
-const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"];
 
 export interface GitOptions {
   input?: string;
