@@ -16,15 +16,15 @@ export function watchInterface({ memo, since }: WatchContext<QwenMemo>): Watcher
   let transcript: Transcript | undefined;
   let lastMessage: string | undefined;
   let flushed = false;
-  let saidIdle = false;
-  let idleAt = 0;
+  /** When Qwen said that its prompt is idle, if no turn has begun since. */
+  let idleAt: number | undefined;
   let subagentsRun = false;
   let rowAt = 0;
   /** A prompt that no row has followed yet. */
   let submitted: string | undefined;
   /** A prompt after which Qwen went idle, with no row and no Stop, was refused by a hook. */
   function refusal(): TurnEvent[] {
-    const text = saidIdle && submitted;
+    const text = idleAt && submitted;
     if (!text) return [];
     submitted = undefined;
     return [{ type: "prompt", text }, refusedPrompt()];
@@ -33,7 +33,8 @@ export function watchInterface({ memo, since }: WatchContext<QwenMemo>): Watcher
     rowAt = Date.now();
     submitted = undefined;
     if (isUserPrompt(row)) {
-      flushed = saidIdle = false;
+      flushed = false;
+      idleAt = undefined;
       yield { type: "prompt", text: rowText(row) };
     }
     if (row.type === "tool_result") {
@@ -54,7 +55,7 @@ export function watchInterface({ memo, since }: WatchContext<QwenMemo>): Watcher
   return {
     // Esc ends a turn with no hook call and no row, and only the notice of an idle prompt follows. A background turn
     // writes to the same transcript, and calls no hook of this window.
-    isBusy: () => saidIdle || (flushed && !subagentsRun && Date.now() - rowAt > STOP_HOOK_MS) ? false : undefined,
+    isBusy: () => idleAt || (flushed && !subagentsRun && Date.now() - rowAt > STOP_HOOK_MS) ? false : undefined,
     send(text) {
       Deno.writeTextFileSync(memo.inputFile!, `${JSON.stringify({ type: "submit", text })}\n`, { append: true });
     },
@@ -72,7 +73,7 @@ export function watchInterface({ memo, since }: WatchContext<QwenMemo>): Watcher
           return [...sessionEvent(payload.session_id), { type: "working" }];
         case "UserPromptSubmit": {
           const refused = refusal();
-          saidIdle = false;
+          idleAt = undefined;
           submitted = payload.prompt;
           return refused;
         }
@@ -91,7 +92,6 @@ export function watchInterface({ memo, since }: WatchContext<QwenMemo>): Watcher
             return [{ type: "needs-user", detail: payload.message }];
           }
           if (payload?.notification_type !== "idle_prompt") return [];
-          saidIdle = true;
           idleAt = Date.now();
           return lastMessage === undefined && !submitted
             ? [{ type: "needs-user", detail: "Qwen Code is idle and has not finished the turn" }]
@@ -101,7 +101,7 @@ export function watchInterface({ memo, since }: WatchContext<QwenMemo>): Watcher
     *poll() {
       for (const row of transcript?.newRows(qwenRow) ?? []) if (isSince(row.timestamp, since)) yield* readRow(row);
       // Qwen does not wait for StopFailure, so the notice of an idle prompt can overtake it.
-      if (Date.now() - idleAt > STOP_HOOK_MS) yield* refusal();
+      if (idleAt && Date.now() - idleAt > STOP_HOOK_MS) yield* refusal();
       if (lastMessage === undefined || !flushed) return;
       const text = lastMessage;
       lastMessage = undefined;
