@@ -35,11 +35,10 @@ Deno.test("each shipped executor has its row in the manual and, if it was tested
   for (const [name, { command, api, tested_version }] of Object.entries(executors)) {
     const file = `config/profiles/${command}.env.example`;
     if (api) assert.deepEqual(Object.keys(parseEnvFile(pageText(file), file)), [api.endpoint, api.keys[0]]);
-    if (tested_version) assert.equal(PINS[command].programVersion ?? PINS[command].version, tested_version);
-    assert(
-      pageText(api ? "references/agents.md" : "references/acp.md").includes(`| \`${name}\` | ${tested_version ?? ""}`),
-      name,
-    );
+    const pinned = PINS[command]?.programVersion ?? PINS[command]?.version;
+    if (api || tested_version) assert(pinned && pinned === tested_version, name);
+    const row = `| \`${name}\` | ${pinned ? `${pinned} |` : "|"}`;
+    assert(pageText(api ? "references/agents.md" : "references/acp.md").includes(row), name);
   }
 });
 
