@@ -5,7 +5,7 @@ import { redact } from "../base/secrets.ts";
 import type { AgentCommand, SessionFolder } from "../launch/command.ts";
 import { markerOf } from "../launch/environment.ts";
 import { attempt } from "../os/attempt.ts";
-import { endProcessTree } from "../os/process-tree.ts";
+import { dismissProcessTree, endProcessTree } from "../os/process-tree.ts";
 import type { Exit } from "../turn/events.ts";
 import type { Streams } from "../turn/outcome.ts";
 import { StdoutFile } from "./stdout-file.ts";
@@ -104,8 +104,13 @@ export class AgentProcess {
   }
 
   /** Ends the agent and all that it started. */
-  endTree(graceMs?: number): Promise<void> {
-    return endProcessTree(markerOf(this.folder.id), this.pid, this.#status, graceMs);
+  endTree(): Promise<void> {
+    return endProcessTree(markerOf(this.folder.id), this.pid, this.#status);
+  }
+
+  /** Has the idle agent leave, with all that it started. It gets time to save and to run its hooks. */
+  async dismiss(isDone?: (pid: number) => boolean): Promise<void> {
+    if (this.pid !== undefined) await dismissProcessTree(markerOf(this.folder.id), this.pid, isDone);
   }
 
   /** Tells the agent that its window has gone, since some terminals tell the worker alone. It gets time to save. */

@@ -84,7 +84,7 @@ export class RunningInterface {
 
   /** Ends the idle agent, for a restart. */
   async stop(): Promise<void> {
-    if (this.agent.pid !== undefined) await this.agent.endTree(this.watcher.idleGraceMs);
+    await this.agent.dismiss(this.watcher.watchLeaving?.());
     await this.gone;
   }
 

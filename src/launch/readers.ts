@@ -54,8 +54,7 @@ export interface OutputReader {
 export interface Watcher {
   /** The interface draws on stderr, which must therefore be the terminal. */
   drawsOnStderr?: boolean;
-  /** How long the idle agent gets to leave for a restart, if it stays on after it has saved its session. */
-  idleGraceMs?: number;
+
   /** The input of one call of summon-stop-hook. */
   hook?(payload: unknown): TurnEvent[];
   /** Called again and again, to follow the agent's own files. */
@@ -64,6 +63,11 @@ export interface Watcher {
   isBusy?(): boolean | undefined;
   /** Gives the running agent a prompt, by its own way of taking one. */
   send?(handoff: string): void;
+  /**
+   * Called before a restart, for an agent that is slow to exit. The test that it gives is asked again and again whether a
+   * process is the agent itself, and has run its last hooks and saved everything.
+   */
+  watchLeaving?(): ((pid: number) => boolean) | undefined;
   /** Called when Summon's turn is over, to leave no text of it in a file of the launch. */
   tidy?(): void;
 }

@@ -5,9 +5,13 @@ import { listProcesses, type ProcessInfo } from "./processes.ts";
 const GRACE_MS = 1500;
 const LOOK_MS = 60;
 const KILL_ROUNDS = 5;
+const PROBE_MS = 4;
+const PROBES_PER_LOOK = 20;
+
+type ProcessTest = (process: ProcessInfo) => boolean;
 
 /** The processes that `isRoot` accepts, with all their descendants. */
-export function treeOf(processes: ProcessInfo[], isRoot: (process: ProcessInfo) => boolean): ProcessInfo[] {
+export function treeOf(processes: ProcessInfo[], isRoot: ProcessTest): ProcessInfo[] {
   const tree = new Set(processes.filter(isRoot));
   for (const member of tree) {
     for (const process of processes) if (process.parent === member.pid) tree.add(process);
@@ -25,12 +29,7 @@ export function taskkillCommand(pid: number): string[] {
  * The marker finds descendants whose parent has died. `pid` must be an unreaped child of this process, or have just
  * been identified, because an id alone may have been reused. Its `exit`, where known, spares a pause.
  */
-export async function endProcessTree(
-  marker: string,
-  pid?: number,
-  exit?: Promise<unknown>,
-  graceMs = GRACE_MS,
-): Promise<void> {
+export async function endProcessTree(marker: string, pid?: number, exit?: Promise<unknown>): Promise<void> {
   if (Deno.build.os === "windows") {
     if (pid === undefined) return;
     const [command, ...args] = taskkillCommand(pid);
@@ -39,24 +38,65 @@ export async function endProcessTree(
   }
   const startedAt = Date.now();
   let known: ProcessInfo[] | undefined;
-  const isKnown = (process: ProcessInfo): boolean =>
-    known?.some((old) => old.pid === process.pid && old.startedAt === process.startedAt) ?? process.pid === pid;
   // Members get SIGTERM once and SIGKILL after the grace. Each look also finds what they have started meanwhile.
-  for (let kills = 0; kills < KILL_ROUNDS;) {
-    const processes = (await listProcesses())?.filter((process) => process.pid !== Deno.pid);
-    if (!processes) return void (pid !== undefined && attempt(() => Deno.kill(pid, "SIGKILL")));
-    const members = treeOf(processes, (process) => isKnown(process) || process.description.includes(marker));
+  do {
+    const members = await findTree(marker, known ? isAmong(known) : (process) => process.pid === pid);
+    if (!members) return void (pid !== undefined && signal(pid, "SIGKILL"));
     if (members.length === 0) return;
-    const graceOver = known !== undefined && Date.now() - startedAt > graceMs;
-    for (const member of members) {
-      if (graceOver || !known || !isKnown(member)) {
-        attempt(() => Deno.kill(member.pid, graceOver ? "SIGKILL" : "SIGTERM"));
-      }
-    }
-    if (graceOver) kills++;
+    for (const member of members) if (!isAmong(known ?? [])(member)) signal(member.pid, "SIGTERM");
     known = members;
-    // Most processes leave at once, and a reply waits for that, so the first looks come sooner.
-    const pause = delay(graceOver ? LOOK_MS : Math.min(LOOK_MS, (Date.now() - startedAt) / 8));
+    // Most processes leave at once, so the first looks come sooner.
+    const pause = delay(Math.min(LOOK_MS, (Date.now() - startedAt) / 8));
     await Promise.race([pause, ...exit && members.some((member) => member.pid === pid) ? [exit] : []]);
+  } while (Date.now() - startedAt <= GRACE_MS);
+  await killTree(marker, known);
+}
+
+/**
+ * Asks the same processes as `endProcessTree` to leave, but lets them do it in their own way: what they start on the way
+ * out, such as a hook, is left alone until the grace is over. One that `isDone` accepts is killed, not waited for.
+ */
+export async function dismissProcessTree(
+  marker: string,
+  pid: number,
+  isDone?: (pid: number) => boolean,
+): Promise<void> {
+  let staying = Deno.build.os === "windows" ? undefined : await findTree(marker, (process) => process.pid === pid);
+  if (!staying) return await endProcessTree(marker, pid);
+  for (const member of staying) signal(member.pid, "SIGTERM");
+  for (let probes = 1, deadline = Date.now() + GRACE_MS; staying.length > 0; probes++) {
+    if (Date.now() > deadline) return await killTree(marker, staying);
+    await delay(PROBE_MS);
+    // A listing is slow and takes the processor from those that leave, so it only serves to spot an unreaped orphan.
+    if (probes % PROBES_PER_LOOK === 0 && !staying.some((member) => member.pid === pid)) {
+      staying = (await listProcesses())?.filter(isAmong(staying)) ?? staying;
+    }
+    const done: ProcessInfo[] = staying.filter((member) => isDone?.(member.pid));
+    for (const member of done) signal(member.pid, "SIGKILL");
+    // Deno 1.41 has no signal 0. SIGURG is the next best probe, as programs ignore it.
+    staying = staying.filter((member) => !done.includes(member) && signal(member.pid, "SIGURG"));
   }
+}
+
+async function killTree(marker: string, known: ProcessInfo[]): Promise<void> {
+  for (let round = 0; round < KILL_ROUNDS && known.length > 0; round++) {
+    known = await findTree(marker, isAmong(known)) ?? known;
+    for (const member of known) signal(member.pid, "SIGKILL");
+    if (known.length > 0) await delay(LOOK_MS);
+  }
+}
+
+/** Undefined on a system that cannot list its processes. */
+async function findTree(marker: string, isRoot: ProcessTest): Promise<ProcessInfo[] | undefined> {
+  const processes = (await listProcesses())?.filter((process) => process.pid !== Deno.pid);
+  return processes && treeOf(processes, (process) => isRoot(process) || process.description.includes(marker));
+}
+
+function isAmong(known: ProcessInfo[]): ProcessTest {
+  return (process) => known.some((old) => old.pid === process.pid && old.startedAt === process.startedAt);
+}
+
+/** False when the process has gone. */
+function signal(pid: number, name: Deno.Signal): boolean {
+  return attempt(() => (Deno.kill(pid, name), true)) ?? false;
 }

@@ -1,6 +1,7 @@
 import type { WatchContext, Watcher } from "../../launch/readers.ts";
 import { failureEvent, sessionEvent, type TurnEvent } from "../../turn/events.ts";
 import { grokHook, type GrokUpdate } from "./events.ts";
+import { watchLeaving } from "./leaving.ts";
 import type { GrokMemo } from "./protocol.ts";
 import { followUpdates, TOOL_REFUSED, updateReader } from "./transcript.ts";
 
@@ -14,9 +15,13 @@ export function watchInterface({ memo, since }: WatchContext<GrokMemo>): Watcher
   }
   return {
     drawsOnStderr: true,
-    // Grok saves within 0.1 s of a signal, and then waits for two seconds more.
-    idleGraceMs: 300,
     poll,
+    watchLeaving() {
+      // From here on the log is read for that alone.
+      const lastUpdates = updates;
+      updates = undefined;
+      return lastUpdates && watchLeaving(memo.home, session, lastUpdates);
+    },
     hook(value) {
       const payload = grokHook(value);
       switch (payload?.hook_event_name) {
