@@ -22,6 +22,8 @@ export class InterfaceSession implements Session {
   /** Takes a turn that the interface cannot. */
   #detour?: StreamSession;
   #reopening?: Promise<void>;
+  /** Settles when the last agent that was asked to leave has gone, and the window is plain again. */
+  #vacated = Promise.resolve();
   #events?: EventQueue;
   #secrets: string[] = [];
   /** The agent did not outlast its last turn, so what it printed must stay to be read. */
@@ -42,9 +44,11 @@ export class InterfaceSession implements Session {
     try {
       const sent = !plan.restart && !plan.reopen && plan.setup === this.#setup && this.#running?.send(plan, events);
       if (!sent) {
-        await this.#stop();
+        // A detour needs no terminal, and its turn waits for the end of its stdin, so it can start up meanwhile.
+        await this.#makeWay(Boolean(plan.reopen && plan.stdin));
+        if (plan.reopen && !events.ended) return yield* this.#takeDetour(plan, plan.reopen);
+        await this.#vacated;
         if (events.ended) return;
-        if (plan.reopen) return yield* this.#takeDetour(plan, plan.reopen);
         (await this.#start(plan, plan))?.follow(events, plan.signalTimeoutMs);
       }
       if (events.ended) this.#running?.unfollow();
@@ -69,6 +73,7 @@ export class InterfaceSession implements Session {
     await this.#detour?.close();
     await (inTurn ? running.agent.endTree() : running?.agent.hangUp(HANGUP_GRACE_MS));
     await running?.gone;
+    await this.#vacated;
   }
 
   streams(): Streams | undefined {
@@ -89,18 +94,20 @@ export class InterfaceSession implements Session {
     return this.#running = new RunningInterface(command, plan.folder, watcher, this.context);
   }
 
-  async #stop(): Promise<void> {
+  async #makeWay(mayOverlap: boolean): Promise<void> {
     if (!this.#running) return;
-    await this.#running.stop();
+    const { left } = await this.#running.makeWay(mayOverlap);
     this.#running = undefined;
-    this.context.screen?.reset();
+    this.#vacated = left.then(() => this.context.screen?.reset());
   }
 
   #takeDetour(plan: LaunchPlan, reopen: AgentCommand): AsyncIterable<TurnEvent> {
     const detour = this.#detour = new StreamSession(this.context);
-    this.context.screen?.show({ type: "log", text: `${shownRequest(plan.handoff)}\n` });
-    const events = detour.prompt(plan);
-    this.#reopening = detour.over().then(async () => {
+    const ready = this.#vacated.then(() =>
+      this.context.screen?.show({ type: "log", text: `${shownRequest(plan.handoff)}\n` })
+    );
+    const events = detour.prompt(plan, ready);
+    this.#reopening = Promise.all([ready, detour.over()]).then(async () => {
       this.context.screen?.reset();
       await this.#start(reopen, plan);
     }).catch((error) => {

@@ -3,6 +3,8 @@ import type { AgentCommand, SessionFolder } from "../launch/command.ts";
 import type { LaunchPlan } from "../launch/plan.ts";
 import type { Watcher } from "../launch/readers.ts";
 import type { SessionContext } from "../launch/session.ts";
+import type { Dismissal } from "../os/dismissal.ts";
+import { removePath } from "../os/files.ts";
 import { type Exit, isVerdict, type TurnEvent } from "../turn/events.ts";
 import { AgentProcess, SIGNAL_LAG_MS } from "./agent-process.ts";
 import type { EventQueue } from "./event-queue.ts";
@@ -26,6 +28,8 @@ export class RunningInterface {
   #busy = false;
   #session?: string;
   #timer?: ReturnType<typeof setTimeout>;
+  /** Its folder and its window are the next agent's. */
+  #replaced = false;
 
   /** @throws {SummonError} when the agent cannot be started. */
   constructor(
@@ -43,7 +47,8 @@ export class RunningInterface {
     }
     this.agent.closeStdin();
     context.onProcess?.(this.agent.pid!);
-    this.gone = this.agent.follow((_, text) => context.screen?.passThrough(text)).then((exit) => this.#exited(exit));
+    this.gone = this.agent.follow((_, text) => this.#replaced || context.screen?.passThrough(text))
+      .then((exit) => this.#replaced ? undefined : this.#exited(exit));
     this.#look();
   }
 
@@ -82,14 +87,25 @@ export class RunningInterface {
     this.#turn = undefined;
   }
 
-  /** Ends the idle agent, for a restart. */
-  async stop(): Promise<void> {
-    await this.agent.dismiss(this.watcher.watchLeaving?.());
-    await this.gone;
+  /**
+   * Asks the idle agent to leave, and settles when the next one may start. With `mayOverlap` that can be before this
+   * one has left, so the next must then keep off the terminal, and hold its turn back.
+   */
+  async makeWay(mayOverlap: boolean): Promise<Dismissal> {
+    // An agent that has just exited may still be passing on its last turn.
+    if (this.agent.pid === undefined) await this.gone;
+    this.#replaced = true;
+    clearTimeout(this.#timer);
+    removePath(this.folder.events);
+    const dismissal = await this.agent.dismiss(this.watcher.watchLeaving?.());
+    if (!mayOverlap || !this.watcher.savesNothingOnExit) await dismissal.left;
+    removeScratch(this.folder);
+    return dismissal;
   }
 
   #look(): void {
     clearTimeout(this.#timer);
+    if (this.#replaced) return;
     try {
       for (const payload of takeHookPayloads(this.folder)) this.#hear(this.watcher.hook?.(payload));
       this.#hear(this.watcher.poll?.());

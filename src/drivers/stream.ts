@@ -27,7 +27,8 @@ export class StreamSession implements Session {
     await this.#turn?.over;
   }
 
-  prompt(plan: LaunchPlan): AsyncIterable<TurnEvent> {
+  /** The agent starts at once, but its stdin stays open and its output unread until `ready`. */
+  prompt(plan: LaunchPlan, ready?: Promise<void>): AsyncIterable<TurnEvent> {
     const events = new EventQueue();
     this.#turn = undefined;
     try {
@@ -36,13 +37,12 @@ export class StreamSession implements Session {
       const agent = new AgentProcess(plan, plan.folder);
       this.context.onProcess?.(agent.pid!);
       this.#running++;
-      const over = this.#follow(agent, plan, events, since).catch((error) => agent.endTree().then(() => error)).then(
-        (error) => {
+      const over = Promise.resolve(ready).then(() => this.#follow(agent, plan, events, since))
+        .catch((error) => agent.endTree().then(() => error)).then((error) => {
           removeScratch(plan.folder);
           this.#running--;
           events.end(error);
-        },
-      );
+        });
       this.#turn = { agent, plan, events, over };
     } catch (error) {
       removeScratch(plan.folder);

@@ -55,6 +55,8 @@ export interface Watcher {
   /** The interface draws on stderr, which must therefore be the terminal. */
   drawsOnStderr?: boolean;
 
+  /** The idle agent writes nothing to its session as it leaves, so another process may load that meanwhile. */
+  savesNothingOnExit?: boolean;
   /** The input of one call of summon-stop-hook. */
   hook?(payload: unknown): TurnEvent[];
   /** Called again and again, to follow the agent's own files. */

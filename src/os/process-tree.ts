@@ -2,11 +2,9 @@ import delay from "delay";
 import { attempt } from "./attempt.ts";
 import { listProcesses, type ProcessInfo } from "./processes.ts";
 
-const GRACE_MS = 1500;
+export const GRACE_MS = 1500;
 const LOOK_MS = 60;
 const KILL_ROUNDS = 5;
-const PROBE_MS = 4;
-const PROBES_PER_LOOK = 20;
 
 type ProcessTest = (process: ProcessInfo) => boolean;
 
@@ -40,7 +38,7 @@ export async function endProcessTree(marker: string, pid?: number, exit?: Promis
   let known: ProcessInfo[] | undefined;
   // Members get SIGTERM once and SIGKILL after the grace. Each look also finds what they have started meanwhile.
   do {
-    const members = await findTree(marker, known ? isAmong(known) : (process) => process.pid === pid);
+    const members = await findTree(known ? isAmong(known) : (process) => process.pid === pid, marker);
     if (!members) return void (pid !== undefined && signal(pid, "SIGKILL"));
     if (members.length === 0) return;
     for (const member of members) if (!isAmong(known ?? [])(member)) signal(member.pid, "SIGTERM");
@@ -49,54 +47,30 @@ export async function endProcessTree(marker: string, pid?: number, exit?: Promis
     const pause = delay(Math.min(LOOK_MS, (Date.now() - startedAt) / 8));
     await Promise.race([pause, ...exit && members.some((member) => member.pid === pid) ? [exit] : []]);
   } while (Date.now() - startedAt <= GRACE_MS);
-  await killTree(marker, known);
+  await killTree(known, marker);
 }
 
-/**
- * Asks the same processes as `endProcessTree` to leave, but lets them do it in their own way: what they start on the way
- * out, such as a hook, is left alone until the grace is over. One that `isDone` accepts is killed, not waited for.
- */
-export async function dismissProcessTree(
-  marker: string,
-  pid: number,
-  isDone?: (pid: number) => boolean,
-): Promise<void> {
-  let staying = Deno.build.os === "windows" ? undefined : await findTree(marker, (process) => process.pid === pid);
-  if (!staying) return await endProcessTree(marker, pid);
-  for (const member of staying) signal(member.pid, "SIGTERM");
-  for (let probes = 1, deadline = Date.now() + GRACE_MS; staying.length > 0; probes++) {
-    if (Date.now() > deadline) return await killTree(marker, staying);
-    await delay(PROBE_MS);
-    // A listing is slow and takes the processor from those that leave, so it only serves to spot an unreaped orphan.
-    if (probes % PROBES_PER_LOOK === 0 && !staying.some((member) => member.pid === pid)) {
-      staying = (await listProcesses())?.filter(isAmong(staying)) ?? staying;
-    }
-    const done: ProcessInfo[] = staying.filter((member) => isDone?.(member.pid));
-    for (const member of done) signal(member.pid, "SIGKILL");
-    // Deno 1.41 has no signal 0. SIGURG is the next best probe, as programs ignore it.
-    staying = staying.filter((member) => !done.includes(member) && signal(member.pid, "SIGURG"));
-  }
-}
-
-async function killTree(marker: string, known: ProcessInfo[]): Promise<void> {
+/** Kills these processes, their descendants, and those with the marker, if one is given. */
+export async function killTree(known: ProcessInfo[], marker?: string): Promise<void> {
   for (let round = 0; round < KILL_ROUNDS && known.length > 0; round++) {
-    known = await findTree(marker, isAmong(known)) ?? known;
+    known = await findTree(isAmong(known), marker) ?? known;
     for (const member of known) signal(member.pid, "SIGKILL");
     if (known.length > 0) await delay(LOOK_MS);
   }
 }
 
 /** Undefined on a system that cannot list its processes. */
-async function findTree(marker: string, isRoot: ProcessTest): Promise<ProcessInfo[] | undefined> {
+export async function findTree(isRoot: ProcessTest, marker?: string): Promise<ProcessInfo[] | undefined> {
   const processes = (await listProcesses())?.filter((process) => process.pid !== Deno.pid);
-  return processes && treeOf(processes, (process) => isRoot(process) || process.description.includes(marker));
+  const isMarked: ProcessTest = ({ description }) => marker !== undefined && description.includes(marker);
+  return processes && treeOf(processes, (process) => isRoot(process) || isMarked(process));
 }
 
-function isAmong(known: ProcessInfo[]): ProcessTest {
+export function isAmong(known: ProcessInfo[]): ProcessTest {
   return (process) => known.some((old) => old.pid === process.pid && old.startedAt === process.startedAt);
 }
 
 /** False when the process has gone. */
-function signal(pid: number, name: Deno.Signal): boolean {
+export function signal(pid: number, name: Deno.Signal): boolean {
   return attempt(() => (Deno.kill(pid, name), true)) ?? false;
 }

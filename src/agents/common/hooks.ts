@@ -5,9 +5,18 @@ export const HOOK_TIMEOUT_SECONDS = 30;
 
 /** The hook as one command, for an agent that starts hooks through a shell. It holds two paths and no request. */
 export function hookCommand({ hook, host }: Pick<PlanContext, "hook" | "host">): string {
-  if (host.platform === "windows") return powershellCommand(hook());
-  // Some agents expand $NAME before the shell sees the quotes. An empty pair of quotes parts the $ from the name.
-  return posixCommand(hook()).replaceAll("$", () => "$''");
+  return host.platform === "windows" ? powershellCommand(hook()) : shellWords(hook());
+}
+
+/** The same for an agent that runs the hook on its way out, too. A restart removes the folder, and so spares that start. */
+export function guardedHook(launch: Pick<PlanContext, "hook" | "host" | "events">): string {
+  const command = hookCommand(launch);
+  return launch.host.platform === "windows" ? command : `test ! -d ${shellWords([launch.events])} || ${command}`;
+}
+
+/** Some agents expand $NAME before the shell sees the quotes. An empty pair of quotes parts the $ from the name. */
+function shellWords(words: string[]): string {
+  return posixCommand(words).replaceAll("$", () => "$''");
 }
 
 /** A `hooks` setting that gives each event the same handler, in the layout that several agents share. */

@@ -23,6 +23,7 @@ export function watchInterface(context: WatchContext<GeminiMemo>): Watcher {
 
 /** The turn has ended when the last record is a message without tool calls, and stays the last. */
 class GeminiWatcher implements Watcher {
+  readonly savesNothingOnExit = true;
   #transcripts = new Map<string, Transcript>();
   #searchedAt = 0;
   #messageId?: string;

@@ -20,7 +20,7 @@ export function watchLeaving(
   const active = grokActiveSessions(parseJson(peekText(join(home, "active_sessions.json"))));
   const holders = active.filter(({ session_id }) => session_id === session).map(({ pid }) => pid);
   if (active.some(({ session_id, pid }) => session_id !== session && holders.includes(pid))) return undefined;
-  const settleMs = statOf(join(home, "memory")) ? MEMORY_MS : SUMMARY_MS;
+  const settleMs = ["memory", "memory-v2"].some((name) => statOf(join(home, name))) ? MEMORY_MS : SUMMARY_MS;
   let savedAt = Infinity;
   return (pid) => {
     // The Stop hooks come last, after those for SessionEnd, and Summon's own makes sure that there is one.

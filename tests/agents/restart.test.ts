@@ -1,0 +1,69 @@
+// What a real CLI still gets done when a reply restarts it.
+import assert from "node:assert/strict";
+import { join } from "node:path";
+import { DatabaseSync } from "node:sqlite";
+import { namesIn } from "../../src/os/files.ts";
+import { peekText } from "../../src/os/text.ts";
+import { answerOf, boxTest } from "../support/box.ts";
+import { Pane } from "../support/desktop.ts";
+import { QUIET_FILES, useAgent } from "../support/real-agents.ts";
+
+const inSettings = (file: string, event: string) => (command: string) => ({
+  file,
+  content: { ...QUIET_FILES[file], hooks: { [event]: [{ hooks: [{ type: "command", command }] }] } },
+});
+
+/** The user's own hooks that run as a session ends. */
+const END_HOOKS = [
+  ["claude", "SessionEnd", inSettings(".claude/settings.json", "SessionEnd")],
+  ["gemini", "SessionEnd", inSettings(".gemini/settings.json", "SessionEnd")],
+  ["grok", "SessionEnd", inSettings(".grok/hooks/mine.json", "SessionEnd")],
+  ["grok", "Stop", inSettings(".grok/hooks/mine.json", "Stop")],
+  ["copilot", "sessionEnd", (bash: string) => ({
+    file: ".copilot/hooks/mine.json",
+    content: { version: 1, hooks: { sessionEnd: [{ type: "command", bash }] } },
+  })],
+];
+
+for (const [name, event, settings] of END_HOOKS) {
+  boxTest(`${name}: the user's slow ${event} hook is over before the reply's turn begins`, async (box) => {
+    new Pane(box);
+    const log = join(box.root, "hook.log");
+    const logAtCalls = [];
+    useAgent(box, name, () => (logAtCalls.push(peekText(log)), { text: "PONG" }));
+    const { file, content } = settings(`echo began >>${log}; sleep 0.4; echo ended >>${log}`);
+    box.write(join(box.home, file), content);
+    answerOf(await box.run(["--name", "post"]));
+    box.write(log, "");
+    answerOf(await box.summon(["reply", "post", "-m", "more"]));
+    assert.match(logAtCalls.at(-1), /^(began\n)+(ended\n)+/);
+  });
+}
+
+boxTest("copilot: each turn before a restart is in its own index of sessions", async (box) => {
+  new Pane(box);
+  useAgent(box, "copilot", [{ text: "One." }, { text: "Two." }, { text: "Three." }]);
+  answerOf(await box.run(["--name", "post"]));
+  for (const request of ["second", "third"]) answerOf(await box.summon(["reply", "post", "-m", request]));
+  const index = new DatabaseSync(join(box.home, ".copilot/session-store.db"), { readOnly: true });
+  const turns = index.prepare("select assistant_response from turns order by id").all();
+  index.close();
+  assert.deepEqual(turns.slice(0, 2).map((turn) => turn.assistant_response), ["One.", "Two."]);
+});
+
+boxTest("grok: the session goes into its memory before a restart", async (box) => {
+  const pane = new Pane(box);
+  const api = useAgent(box, "grok", () => ({ text: "PONG" }), { GROK_MEMORY: "1" });
+  answerOf(await box.run(["--name", "post"]));
+  // Grok remembers only a session with several prompts.
+  for (const turn of [1, 2, 3]) {
+    await pane.submit(`a longer question about the project, number ${turn}`, () => api.turns.length > turn);
+    await pane.shows(new RegExp(`number ${turn}[^]*PONG[^]*Worked for`));
+  }
+  answerOf(await box.summon(["reply", "post", "-m", "more"]));
+  // For a project in a temp folder Grok writes no note, but it goes through the step.
+  const sessions = join(box.home, ".grok/sessions");
+  const logs = namesIn(sessions).map((project) => join(sessions, project))
+    .flatMap((folder) => namesIn(folder).map((session) => peekText(join(folder, session, "updates.jsonl"))));
+  assert.match(logs.join(), /memory_session_saved/);
+});
