@@ -7,7 +7,7 @@ import { Pane } from "../../tests/support/desktop.ts";
 import { AGENTS, KEY, useAgent } from "../../tests/support/real-agents.ts";
 import { median, ms } from "./rig.ts";
 
-const REPLIES = 3;
+const REPLIES = 7;
 const TURNS = 15;
 
 const row = (measure: string, result: string): void => console.log(`| ${measure} | ${result} |`);
