@@ -2,6 +2,7 @@ import { reasonOf } from "../base/errors.ts";
 import type { AgentCommand } from "../launch/command.ts";
 import type { LaunchPlan } from "../launch/plan.ts";
 import type { Session, SessionContext } from "../launch/session.ts";
+import { limitHeadStart } from "../os/head-start.ts";
 import { shownRequest } from "../route/handoff.ts";
 import type { TurnEvent } from "../turn/events.ts";
 import type { Outcome, Streams } from "../turn/outcome.ts";
@@ -11,6 +12,9 @@ import { StreamSession } from "./stream.ts";
 
 /** How long an agent gets to save its session after its window has closed. */
 const HANGUP_GRACE_MS = 3000;
+
+/** How long an interface may load while the one before it leaves. It must need longer than this to reach the terminal. */
+const HEAD_START_MS = 150;
 
 /**
  * A session in the agent's own interface, which stays in the window. A further turn is sent to it where it can take
@@ -44,12 +48,14 @@ export class InterfaceSession implements Session {
     try {
       const sent = !plan.restart && !plan.reopen && plan.setup === this.#setup && this.#running?.send(plan, events);
       if (!sent) {
-        // A detour needs no terminal, and its turn waits for the end of its stdin, so it can start up meanwhile.
-        await this.#makeWay(Boolean(plan.reopen && plan.stdin));
-        if (plan.reopen && !events.ended) return yield* this.#takeDetour(plan, plan.reopen);
-        await this.#vacated;
+        await this.#makeWay();
+        // A detour needs no terminal, and where its turn waits for the end of its stdin, it can start up meanwhile.
+        if (plan.reopen && !plan.stdin) await this.#vacated;
         if (events.ended) return;
-        (await this.#start(plan, plan))?.follow(events, plan.signalTimeoutMs);
+        if (plan.reopen) return yield* this.#takeDetour(plan, plan.reopen);
+        const running = await this.#start(plan, plan);
+        running?.follow(events, plan.signalTimeoutMs);
+        if (running?.agent.pid) this.#vacated = limitHeadStart(running.agent.pid, HEAD_START_MS, this.#vacated);
       }
       if (events.ended) this.#running?.unfollow();
       yield* events;
@@ -82,6 +88,7 @@ export class InterfaceSession implements Session {
 
   async linger(last: Outcome, signal: AbortSignal): Promise<void> {
     await this.#reopening;
+    await this.#vacated;
     await this.#running?.gone;
     if (this.#leftEarly && !signal.aborted) await this.context.screen?.hold(last, signal);
   }
@@ -94,9 +101,10 @@ export class InterfaceSession implements Session {
     return this.#running = new RunningInterface(command, plan.folder, watcher, this.context);
   }
 
-  async #makeWay(mayOverlap: boolean): Promise<void> {
+  async #makeWay(): Promise<void> {
+    await this.#vacated;
     if (!this.#running) return;
-    const { left } = await this.#running.makeWay(mayOverlap);
+    const { left } = await this.#running.makeWay();
     this.#running = undefined;
     this.#vacated = left.then(() => this.context.screen?.reset());
   }

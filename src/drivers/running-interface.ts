@@ -14,6 +14,7 @@ import { SilenceWatch } from "./silence.ts";
 /** How often hooks and transcripts are read in Summon's turn, which bounds the delay of its answer, and between turns. */
 const POLL_MS = 15;
 const IDLE_POLL_MS = 250;
+const SAVED_POLL_MS = 4;
 
 /** An agent sets its own title as a turn ends. */
 const RETITLE_MS = 500;
@@ -88,17 +89,18 @@ export class RunningInterface {
   }
 
   /**
-   * Asks the idle agent to leave, and settles when the next one may start. With `mayOverlap` that can be before this
-   * one has left, so the next must then keep off the terminal, and hold its turn back.
+   * Asks the idle agent to leave, and settles when the next one may start. That can be before this one has left, so
+   * until then the next must keep off the terminal, and hold its turn back.
    */
-  async makeWay(mayOverlap: boolean): Promise<Dismissal> {
+  async makeWay(): Promise<Dismissal> {
     // An agent that has just exited may still be passing on its last turn.
     if (this.agent.pid === undefined) await this.gone;
     this.#replaced = true;
     clearTimeout(this.#timer);
     removePath(this.folder.events);
     const dismissal = await this.agent.dismiss(this.watcher.watchLeaving?.());
-    if (!mayOverlap || !this.watcher.savesNothingOnExit) await dismissal.left;
+    const left = dismissal.left.then(() => true);
+    while (!this.watcher.hasSaved?.()) if (await Promise.race([left, delay(SAVED_POLL_MS)])) break;
     removeScratch(this.folder);
     return dismissal;
   }

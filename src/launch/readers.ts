@@ -54,9 +54,6 @@ export interface OutputReader {
 export interface Watcher {
   /** The interface draws on stderr, which must therefore be the terminal. */
   drawsOnStderr?: boolean;
-
-  /** The idle agent writes nothing to its session as it leaves, so another process may load that meanwhile. */
-  savesNothingOnExit?: boolean;
   /** The input of one call of summon-stop-hook. */
   hook?(payload: unknown): TurnEvent[];
   /** Called again and again, to follow the agent's own files. */
@@ -70,6 +67,11 @@ export interface Watcher {
    * process is the agent itself, and has run its last hooks and saved everything.
    */
   watchLeaving?(): ((pid: number) => boolean) | undefined;
+  /**
+   * Whether an agent that was asked to leave has no more to write to its session, so that the next may start up
+   * meanwhile. Only for an agent that is slow to start: see `HEAD_START_MS`.
+   */
+  hasSaved?(): boolean;
   /** Called when Summon's turn is over, to leave no text of it in a file of the launch. */
   tidy?(): void;
 }

@@ -67,3 +67,14 @@ boxTest("grok: the session goes into its memory before a restart", async (box) =
     .flatMap((folder) => namesIn(folder).map((session) => peekText(join(folder, session, "updates.jsonl"))));
   assert.match(logs.join(), /memory_session_saved/);
 });
+
+boxTest("copilot: its keyboard works after a restart that had to wait for a stubborn tool", async (box) => {
+  const pane = new Pane(box);
+  const api = useAgent(box, "copilot", [{ text: "One." }, { text: "Two." }, { text: "Three." }]);
+  const script = `#!/bin/sh\n(trap '' TERM; exec sleep 600) >/dev/null 2>&1 &\nexec copilot "$@"\n`;
+  box.configure({ executors: { copilot: { command: box.write(join(box.root, "wrapper"), script, 0o755) } } });
+  answerOf(await box.run(["--name", "post"]));
+  assert.equal(answerOf(await box.summon(["reply", "post", "-m", "second"])), "Two.");
+  await pane.submit("typed by hand", () => api.turns.length > 2);
+  await pane.shows(/Two\.[^]*typed by hand[^]*Three\./);
+});

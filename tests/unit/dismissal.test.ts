@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { dismissProcessTree } from "../../src/os/dismissal.ts";
 import { removePath } from "../../src/os/files.ts";
+import { limitHeadStart } from "../../src/os/head-start.ts";
 import { endProcessTree } from "../../src/os/process-tree.ts";
 import { listProcesses } from "../../src/os/processes.ts";
 import { peekText } from "../../src/os/text.ts";
@@ -73,4 +74,21 @@ withScripts("the next agent is spared, though it has the same marker", async ({ 
   const next = await start(`sleep 600 & touch next; echo $$ >ready; wait`);
   await left;
   assert.deepEqual([await isAlive(old.pid), await isAlive(next.pid)], [false, true]);
+});
+
+withScripts("after its head start the next agent is paused, until the way is clear", async ({ start, read }) => {
+  const next = await start("sh -c 'echo $$ >ready; exec sleep 600' & wait");
+  const areStopped = () =>
+    [next.pid, read("ready").trim()].map((pid) => {
+      const { stdout } = new Deno.Command("ps", { args: ["-o", "stat=", "-p", `${pid}`] }).outputSync();
+      return new TextDecoder().decode(stdout).startsWith("T");
+    });
+  await limitHeadStart(next.pid, 600_000, Promise.resolve());
+  assert.deepEqual(areStopped(), [false, false]);
+  const { promise, resolve } = Promise.withResolvers();
+  const limited = limitHeadStart(next.pid, 1, promise);
+  await until("the launcher and its program to be paused", () => areStopped().every(Boolean));
+  resolve();
+  await limited;
+  assert.deepEqual(areStopped(), [false, false]);
 });

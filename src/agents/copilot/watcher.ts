@@ -16,7 +16,8 @@ export function watchInterface({ memo: { home, session }, since }: WatchContext<
     *poll() {
       for (const row of log.newRows(copilotEvent)) if (isSince(row.timestamp, since)) yield* read(row);
     },
-    // The log's last row comes too early: Copilot then still indexes the last turn. It gives up its lock after that.
+    hasSaved: () => [...log.newRows(copilotEvent)].some((row) => row.type === "session.shutdown"),
+    // After the log's last row Copilot still indexes the last turn. It gives up its lock after that.
     watchLeaving() {
       const before = holders();
       return (pid) => before.includes(pid) && !holders().includes(pid);

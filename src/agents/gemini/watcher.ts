@@ -23,7 +23,8 @@ export function watchInterface(context: WatchContext<GeminiMemo>): Watcher {
 
 /** The turn has ended when the last record is a message without tool calls, and stays the last. */
 class GeminiWatcher implements Watcher {
-  readonly savesNothingOnExit = true;
+  /** It writes nothing as it leaves. */
+  readonly hasSaved = (): boolean => true;
   #transcripts = new Map<string, Transcript>();
   #searchedAt = 0;
   #messageId?: string;
