@@ -13,7 +13,10 @@ import { StreamSession } from "./stream.ts";
 /** How long an agent gets to save its session after its window has closed. */
 const HANGUP_GRACE_MS = 3000;
 
-/** How long an interface may load while the one before it leaves. It must need longer than this to reach the terminal. */
+/**
+ * How long an interface may load while the one before it leaves. It must not draw so soon, and must set the terminal's
+ * modes when it does, because the window is reset in between. Copilot draws after about a second.
+ */
 const HEAD_START_MS = 150;
 
 /**

@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
+import { output } from "../../scripts/tools/command.ts";
 import { namesIn } from "../../src/os/files.ts";
 import { peekText } from "../../src/os/text.ts";
 import { answerOf, boxTest } from "../support/box.ts";
@@ -75,6 +76,8 @@ boxTest("copilot: its keyboard works after a restart that had to wait for a stub
   box.configure({ executors: { copilot: { command: box.write(join(box.root, "wrapper"), script, 0o755) } } });
   answerOf(await box.run(["--name", "post"]));
   assert.equal(answerOf(await box.summon(["reply", "post", "-m", "second"])), "Two.");
+  const terminal = (await pane.tmux("display-message", "-p", "#{pane_tty}")).trim();
+  assert.match(await output(["stty", "-a", "-F", terminal]), /-icanon/);
   await pane.submit("typed by hand", () => api.turns.length > 2);
   await pane.shows(/Two\.[^]*typed by hand[^]*Three\./);
 });
