@@ -15,7 +15,7 @@ const HANGUP_GRACE_MS = 3000;
 
 /**
  * How long an interface may load while the one before it leaves. It must not draw so soon, and must set the terminal's
- * modes when it does, because the window is reset in between. Copilot draws after about a second.
+ * modes when it does, because the window is reset in between.
  */
 const HEAD_START_MS = 150;
 

@@ -16,6 +16,7 @@ export function watchInterface({ memo: { home, session }, since }: WatchContext<
     *poll() {
       for (const row of log.newRows(copilotEvent)) if (isSince(row.timestamp, since)) yield* read(row);
     },
+    // The next process draws after about a second, and sets raw mode anew as it does.
     hasSaved: () => [...log.newRows(copilotEvent)].some((row) => row.type === "session.shutdown"),
     // After the log's last row Copilot still indexes the last turn. It gives up its lock after that.
     watchLeaving() {
