@@ -100,7 +100,8 @@ export class RunningInterface {
     removePath(this.folder.events);
     const dismissal = await this.agent.dismiss(this.watcher.watchLeaving?.());
     const left = dismissal.left.then(() => true);
-    while (!this.watcher.hasSaved?.()) if (await Promise.race([left, delay(SAVED_POLL_MS)])) break;
+    if (!this.watcher.hasSaved) await left;
+    else while (!this.watcher.hasSaved()) if (await Promise.race([left, delay(SAVED_POLL_MS)])) break;
     removeScratch(this.folder);
     return dismissal;
   }

@@ -64,7 +64,7 @@ export interface Watcher {
   send?(handoff: string): void;
   /**
    * Called before a restart, for an agent that is slow to exit. The test that it gives is asked again and again whether a
-   * process is the agent itself, and has run its last hooks and saved everything.
+   * process is the agent itself, and has run its last hooks and saved everything. `hook` and `poll` are called no more.
    */
   watchLeaving?(): ((pid: number) => boolean) | undefined;
   /**

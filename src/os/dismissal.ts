@@ -23,9 +23,12 @@ export async function dismissProcessTree(
   isDone?: (pid: number) => boolean,
 ): Promise<Dismissal> {
   const members = Deno.build.os === "windows" ? undefined : await findTree((process) => process.pid === pid, marker);
-  if (!members) await endProcessTree(marker, pid);
-  for (const member of members ?? []) signal(member.pid, "SIGTERM");
-  return { left: seeOff(marker, pid, members ?? [], isDone) };
+  if (!members) {
+    await endProcessTree(marker, pid);
+    return { left: Promise.resolve() };
+  }
+  for (const member of members) signal(member.pid, "SIGTERM");
+  return { left: seeOff(marker, pid, members, isDone) };
 }
 
 async function seeOff(

@@ -16,12 +16,7 @@ export function watchInterface({ memo, since }: WatchContext<GrokMemo>): Watcher
   return {
     drawsOnStderr: true,
     poll,
-    watchLeaving() {
-      // From here on the log is read for that alone.
-      const lastUpdates = updates;
-      updates = undefined;
-      return lastUpdates && watchLeaving(memo.home, session, lastUpdates);
-    },
+    watchLeaving: () => updates && watchLeaving(memo.home, session, updates),
     hook(value) {
       const payload = grokHook(value);
       switch (payload?.hook_event_name) {
