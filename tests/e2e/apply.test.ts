@@ -99,6 +99,35 @@ const CASES = {
     agent: `git stash -qu; git stash pop -q; ${FIRST}`,
     changes: { "a.txt": lines("agent") },
   },
+  "line ends that git converts in a stash and its pop": {
+    before: `echo '*.txt text eol=crlf' > .gitattributes; ${LAST}; echo u > u.txt; printf 'm\\r\\nn\\n' > mixed.txt`,
+    agent: "git stash -qu; git stash pop -q; sed -i 1s/1/agent/ a.txt",
+    changes: { "a.txt": lines("agent", "user") },
+    warns: /converted line ends in the worktree; yours stay in: mixed\.txt, u\.txt\n/,
+  },
+  "line ends that git converts when it restores the user's file": {
+    before: `echo '*.txt text eol=crlf' > .gitattributes; ${LAST}`,
+    agent: "echo oops >> a.txt; git restore a.txt; echo x > new",
+    changes: { new: "644 x\n" },
+  },
+  "line ends that the agent converts, after a stash and its pop": {
+    before: "echo '* text=auto' > .gitattributes; echo u > u.txt",
+    agent: "git stash -qu; git stash pop -q; printf 'u\\r\\n' > u.txt",
+    changes: { "u.txt": "644 u\r\n" },
+  },
+  ...Object.fromEntries(["ln -s ../a.txt src/x", "echo agent >> src/x; git status"].map((make) => [
+    `a file that the agent hides by a sparse checkout, and then ${make}`,
+    {
+      before: `mkdir src docs; echo x > src/x; echo d > docs/d; ${COMMIT}`,
+      agent: `git sparse-checkout set docs; mkdir src; ${make}; echo new > docs/d`,
+      refused: /made other files in their place: src\/x\n/,
+    },
+  ])),
+  "edits on both sides of the agent's own sparse checkout": {
+    before: `mkdir src docs; echo x > src/x; echo y > src/y; echo d > docs/d; ${COMMIT}`,
+    agent: "echo agent >> src/x; git sparse-checkout set docs; echo new > docs/d",
+    changes: { "src/x": "644 x\nagent\n", "docs/d": "644 new\n" },
+  },
   "a stash and its pop, after a reset": {
     before: LAST,
     agent: `git reset -q --hard; ${FIRST}; git stash -q; git stash pop -q`,

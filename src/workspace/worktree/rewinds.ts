@@ -1,11 +1,12 @@
 // A switch of branch, a reset or a stash changes files on the worktree's disk without being an edit. Such a rewind takes
 // the user's own work out of the worktree, and must not take it out of the project.
 import { join } from "node:path";
-import { type Edit, type Files, filesOf, git, gitLine, resolveName, treeDifference } from "../git.ts";
+import { type Edit, type Files, filesOf, git, gitEntries, gitLine, resolveName, treeDifference } from "../git.ts";
 import type { Listing } from "../listing.ts";
 import { nestedRepository, type Repository } from "../repository.ts";
 import { filesOn, type OpenWorktree } from "./baseline.ts";
-import { mergeFiles, type Sides, textOf } from "./merge.ts";
+import { linesOf } from "./line-ends.ts";
+import { mergeFiles, type Sides } from "./merge.ts";
 import type { RepositoryStart, WorktreeRecord } from "./record.ts";
 
 /** How the agent moved one repository's HEAD. */
@@ -65,6 +66,19 @@ export function currentBranch(repository: Repository): Promise<string> {
   return gitLine(repository, ["symbolic-ref", "-q", "--short", "HEAD"], { mayRefuse: true });
 }
 
+/** Those of the user's uncommitted files that differ on disk but not for the index, as after a `git restore`. */
+export async function restoredFiles(
+  { worktree }: OpenWorktree,
+  start: RepositoryStart,
+  edits: Map<string, Edit>,
+): Promise<string[]> {
+  const paths = start.uncommitted.filter((path) => edits.has(path));
+  if (paths.length === 0) return [];
+  const unstaged = await gitEntries(nestedRepository(worktree, start.path), ["diff-files", "--name-only", "-z"]);
+  const changed = new Set(unstaged.map((name) => start.path ? `${start.path}/${name}` : name));
+  return paths.filter((path) => !changed.has(path));
+}
+
 export interface Rewinds {
   /** The edits to apply in place of those on disk. One whose sides are equal is no edit. */
   edits: Map<string, Edit>;
@@ -101,10 +115,10 @@ export async function undoRewinds(
   for (const [path, { before, after }] of edited) {
     if (conflicts.includes(path)) {
       const [old, users, agents] = folders.map((folder, side) =>
-        new Set(sides[side].has(path) ? textOf(join(folder, path)).split(/\r?\n/) : [])
+        sides[side].has(path) ? linesOf(join(folder, path)) : new Set<string>()
       );
       // A line of the user's that is still there shows that the agent edited their version, not the committed one.
-      if (![...users].some((line) => line.trim() && !old.has(line) && agents.has(line))) result.doubtful.push(path);
+      if (![...users].some((line) => !old.has(line) && agents.has(line))) result.doubtful.push(path);
     } else if (files.get(path) !== after) result.edits.set(path, { before, after: files.get(path) });
   }
   return result;

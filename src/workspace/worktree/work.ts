@@ -5,8 +5,10 @@ import { repositoryHolding } from "../listing.ts";
 import { nestedRepository, type Repository } from "../repository.ts";
 import { measure, type OpenWorktree, type Snapshot } from "./baseline.ts";
 import { ignoredWork, modesSet, providedFiles, respelledFiles } from "./unrecorded.ts";
+import { withoutGitsLineEnds } from "./line-ends.ts";
 import type { Baseline, RepositoryStart } from "./record.ts";
-import { currentBranch, type HeadHistory, headHistory, undoRewinds } from "./rewinds.ts";
+import { currentBranch, type HeadHistory, headHistory, restoredFiles, undoRewinds } from "./rewinds.ts";
+import { replacedWhileHidden } from "./sparse.ts";
 
 /** All that the agent did in its worktree. */
 export interface Work {
@@ -106,6 +108,10 @@ async function reviewRepository(
   for (const path of rewinds.doubtful) {
     work.doubts.set(path, "after a reset, a stash or a switch of branch, the agent replaced your own work in these");
   }
+  for (const path of await replacedWhileHidden(open, start.path, edits)) {
+    work.doubts.set(path, "the agent hid these by a sparse checkout, and made other files in their place");
+  }
+  await keepLineEnds(open, work, start, history.rewound ? [...edits.keys()] : await restoredFiles(open, start, edits));
   const kept = [...rewinds.edits].filter(([path, { before }]) => before || start.uncommitted.includes(path));
   if (kept.length > 0) {
     const paths = nameSome(kept.map(([path]) => path));
@@ -122,6 +128,20 @@ async function reviewRepository(
     work.warnings.push(`the agent switched to ${short(history.footing)}${where}; only its changes since then count`);
   }
   await (start.path ? reviewNestedCommits : reviewOwnCommits)(open, work, start, history);
+}
+
+/** Takes the line ends that git converted in these paths out of the work. */
+async function keepLineEnds(open: OpenWorktree, work: Work, start: RepositoryStart, paths: string[]): Promise<void> {
+  const edits = new Map(paths.filter((path) => work.edits.has(path)).map((path) => [path, work.edits.get(path)!]));
+  if (edits.size === 0) return;
+  const restored = await withoutGitsLineEnds(open, start.path, edits);
+  for (const [path, after] of restored) {
+    const { before } = edits.get(path)!;
+    if (before === after) work.edits.delete(path);
+    else work.edits.set(path, { before, after });
+  }
+  if (restored.size === 0) return;
+  work.warnings.push(`git converted line ends in the worktree; yours stay in: ${nameSome([...restored.keys()])}`);
 }
 
 function short(commit: string): string {
