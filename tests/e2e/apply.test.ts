@@ -128,6 +128,65 @@ const CASES = {
     agent: "echo agent >> src/x; git sparse-checkout set docs; echo new > docs/d",
     changes: { "src/x": "644 x\nagent\n", "docs/d": "644 new\n" },
   },
+  "line ends that the agent mends in an untracked file": {
+    before: `echo '*.sh text eol=lf' > .gitattributes; ${COMMIT}; printf 'echo a\\r\\necho b\\r\\n' > run.sh`,
+    agent: "printf 'echo a\\necho b\\n' > run.sh",
+    changes: { "run.sh": "644 echo a\necho b\n" },
+  },
+  "line ends that the agent mends and commits on a branch": {
+    before: `printf 'a\\r\\nb\\r\\n' > run.sh; ${COMMIT}`,
+    agent: `git checkout -qb fix; echo '*.sh text eol=lf' > .gitattributes; printf 'a\\nb\\n' > run.sh; ${COMMIT}`,
+    changes: { "run.sh": "644 a\nb\n", ".gitattributes": "644 *.sh text eol=lf\n" },
+  },
+  "line ends that the agent mends where git would do so too": {
+    before: `git config core.autocrlf input; printf 'a\\r\\nb\\r\\n' > run.sh; ${COMMIT}`,
+    agent: "printf 'a\\nb\\nc\\n' > run.sh",
+    changes: { "run.sh": "644 a\nb\nc\n" },
+  },
+  "a file with a required filter": {
+    before:
+      `git config filter.z.clean 'gzip -n'; git config filter.z.smudge 'gzip -d'; git config filter.z.required true
+      echo '*.dat filter=z' > .gitattributes; ${COMMIT}; printf 'a\\n' > s.dat`,
+    agent: "printf a > s.dat",
+    changes: { "s.dat": "644 a" },
+  },
+  "line ends that git converts when it restores a committed file": {
+    before: `echo '*.txt text eol=crlf' > .gitattributes; ${COMMIT}`,
+    agent: "echo oops >> a.txt; git restore a.txt; echo x > new",
+    changes: { new: "644 x\n" },
+  },
+  "edits that the agent made before its sparse checkout": {
+    before: `mkdir src docs; echo 1.0 > src/VERSION; printf 'a\\0b' > src/bin; echo d > docs/d; ${COMMIT}`,
+    agent: "echo 1.1 > src/VERSION; printf c >> src/bin; touch -d yesterday src/*; git sparse-checkout set docs",
+    changes: { "src/VERSION": "644 1.1\n", "src/bin": "644 a\0bc" },
+  },
+  "commits that the agent's sparse checkout hides": {
+    before: `mkdir src docs; echo x > src/x; echo d > docs/d; ${COMMIT}`,
+    agent: `echo agent >> src/x; echo n > src/new; ${COMMIT}; git sparse-checkout set docs; echo new > docs/d`,
+    refused: /hides the agent.s work in these.*: src\/new, src\/x\n/,
+  },
+  "a hidden file that shares only punctuation with the agent's": {
+    before: `mkdir src docs; printf '{\\n"a":1\\n}\\n' > src/c.json; echo d > docs/d; ${COMMIT}`,
+    agent: `git sparse-checkout set docs; mkdir src; printf '{\\n"z":2\\n}\\n' > src/c.json`,
+    refused: /made other files/,
+  },
+  "a sparse checkout that the user widens meanwhile": {
+    before: `mkdir in out more; echo i > in/i; echo o > out/o; echo m > more/m; ${COMMIT}
+      git sparse-checkout set in; mkdir out; echo 1 > out/note`,
+    agent: "echo 2 > out/note",
+    meanwhile: "git sparse-checkout add more",
+    changes: { "out/note": "644 2\n" },
+  },
+  "a file that the agent hides and replaces in a submodule": {
+    before: `${SUBMODULE}; (cd lib; mkdir s d; echo x > s/x; echo d > d/d; ${COMMIT}); ${COMMIT}`,
+    agent: "cd lib; git sparse-checkout set d; mkdir s; echo z > s/x",
+    refused: /made other files in their place: lib\/s\/x/,
+  },
+  "the user's staged work, which the agent's sparse checkout hides": {
+    before: `mkdir src docs; echo x > src/x; echo d > docs/d; ${COMMIT}; echo user >> src/x; git add src`,
+    agent: "git sparse-checkout set docs; echo new > docs/d",
+    changes: { "docs/d": "644 new\n" },
+  },
   "a stash and its pop, after a reset": {
     before: LAST,
     agent: `git reset -q --hard; ${FIRST}; git stash -q; git stash pop -q`,

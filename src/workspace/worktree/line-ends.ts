@@ -1,7 +1,7 @@
 // Keeps a change of line ends from passing for an edit of every line.
 import { Buffer } from "node:buffer";
 import { join } from "node:path";
-import { type Edit, type Files, git, gitLine } from "../git.ts";
+import { type Edit, type Files, git, gitEntries, gitLine } from "../git.ts";
 import { nestedRepository, type Repository } from "../repository.ts";
 import { filesOn, type OpenWorktree } from "./baseline.ts";
 import type { Store } from "./store.ts";
@@ -55,7 +55,7 @@ export async function withoutGitsLineEnds(
     const [old, text] = [textOf(join(before, path)), textOf(file)];
     const [oldEnd, newEnd] = [lineEndOf(old), lineEndOf(text)];
     const isUnedited = old.replaceAll("\r\n", "\n") === text.replaceAll("\r\n", "\n");
-    if (oldEnd === newEnd || !(oldEnd || isUnedited)) continue;
+    if (!newEnd || oldEnd === newEnd || !(oldEnd || isUnedited)) continue;
     if (newEnd !== await checkedOutLineEnd(store, repository, name)) continue;
     const committedAs = (): Promise<string> => gitLine(repository, ["hash-object", `--path=${name}`, "--", file]);
     const agents = await committedAs();
@@ -67,8 +67,10 @@ export async function withoutGitsLineEnds(
   return await store.add(after, converted);
 }
 
-/** What git makes of a line feed when it checks out a file of this name. */
-async function checkedOutLineEnd(store: Store, repository: Repository, name: string): Promise<string> {
+/** What git makes of a line feed when it checks out a file of this name. Unknown when a filter has a say in that. */
+async function checkedOutLineEnd(store: Store, repository: Repository, name: string): Promise<string | undefined> {
+  const [, , filter] = await gitEntries(repository, ["check-attr", "-z", "filter", "--", name]);
+  if (filter !== "unspecified" && filter !== "unset") return undefined;
   const env = { GIT_OBJECT_DIRECTORY: store.newFolder() };
   const id = await gitLine(repository, ["hash-object", "-w", "--stdin"], { env, input: "\n" });
   return await git(repository, ["cat-file", "--filters", `--path=${name}`, id], { env });
@@ -81,9 +83,9 @@ function textOf(file: string): string {
   return text.includes("\0") ? "" : text;
 }
 
-/** The lines of a file that are not blank, without their ends. */
+/** The lines of a file that hold more than spaces and punctuation, without their ends. */
 export function linesOf(file: string): Set<string> {
-  return new Set(textOf(file).split(/\r?\n/).filter((line) => line.trim()));
+  return new Set(textOf(file).split(/\r?\n/).filter((line) => /[\w\x80-\xff]/.test(line)));
 }
 
 function isRegular(version?: string): boolean {

@@ -16,6 +16,8 @@ export interface HeadHistory {
   footing: string;
   /** It ran a git command that can replace files. */
   rewound: boolean;
+  /** It reset, stashed, merged or left a commit, so git has written files there. */
+  rewrote: boolean;
   stashed: boolean;
   /** The commits that HEAD was on when the agent switched away. */
   left: string[];
@@ -25,8 +27,8 @@ const MAX_COMMITS_SEARCHED = "--max-count=5000";
 
 export async function headHistory(repository: Repository, start: string, record: WorktreeRecord): Promise<HeadHistory> {
   const since = Math.floor(record.createdAt / 1000);
-  const [head, resetFrom, stash] = await Promise.all(
-    ["HEAD", "ORIG_HEAD", "refs/stash"].map((name) => resolveName(repository, name)),
+  const [head, resetFrom, merged, stash] = await Promise.all(
+    ["HEAD", "ORIG_HEAD", "AUTO_MERGE", "refs/stash"].map((name) => resolveName(repository, name)),
   );
   const log = ["log", "--no-show-signature"];
   const reflog = head ? await git(repository, [...log, "--walk-reflogs", "--format=%H %gs", "HEAD", "--"]) : "";
@@ -58,7 +60,8 @@ export async function headHistory(repository: Repository, start: string, record:
   // `git switch --orphan` empties the work tree, and leaves HEAD with no commit.
   const switched = moves.some(({ verb }) => verb === "checkout:");
   const rewound = Boolean(resetFrom) || stashed || switched || footing !== start || Boolean(start && !head);
-  return { head, footing, rewound, stashed, left };
+  const rewrote = Boolean(resetFrom || merged) || left.length > 0 || moves.some(({ verb }) => verb === "reset:");
+  return { head, footing, rewound, rewrote, stashed, left };
 }
 
 /** Empty when HEAD is detached. */
@@ -66,17 +69,28 @@ export function currentBranch(repository: Repository): Promise<string> {
   return gitLine(repository, ["symbolic-ref", "-q", "--short", "HEAD"], { mayRefuse: true });
 }
 
-/** Those of the user's uncommitted files that differ on disk but not for the index, as after a `git restore`. */
+/** Those of one repository's `edits` that are on disk as its index had them from the start, as after a `git restore`. */
 export async function restoredFiles(
   { worktree }: OpenWorktree,
   start: RepositoryStart,
+  { head }: HeadHistory,
+  { staged }: Listing,
   edits: Map<string, Edit>,
 ): Promise<string[]> {
-  const paths = start.uncommitted.filter((path) => edits.has(path));
-  if (paths.length === 0) return [];
-  const unstaged = await gitEntries(nestedRepository(worktree, start.path), ["diff-files", "--name-only", "-z"]);
-  const changed = new Set(unstaged.map((name) => start.path ? `${start.path}/${name}` : name));
-  return paths.filter((path) => !changed.has(path));
+  const tracked = [...edits].filter(([path, { before, after }]) => before && after && staged.has(path));
+  if (tracked.length === 0 || !start.head) return [];
+  const differing = async (command: string, ...more: string[]): Promise<Set<string>> => {
+    const args = [command, "--name-only", "--ignore-submodules", "-z", ...more, "--"];
+    const names = await gitEntries(nestedRepository(worktree, start.path), args);
+    return new Set(names.map((name) => start.path ? `${start.path}/${name}` : name));
+  };
+  const [unstaged, uncommitted] = await Promise.all([
+    differing("diff-files"),
+    differing("diff-index", "--cached", start.head),
+  ]);
+  const usersOwn = new Set(head === start.head ? start.uncommitted : []);
+  return tracked.map(([path]) => path)
+    .filter((path) => !unstaged.has(path) && (!uncommitted.has(path) || usersOwn.has(path)));
 }
 
 export interface Rewinds {

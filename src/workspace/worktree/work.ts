@@ -8,7 +8,7 @@ import { ignoredWork, modesSet, providedFiles, respelledFiles } from "./unrecord
 import { withoutGitsLineEnds } from "./line-ends.ts";
 import type { Baseline, RepositoryStart } from "./record.ts";
 import { currentBranch, type HeadHistory, headHistory, restoredFiles, undoRewinds } from "./rewinds.ts";
-import { replacedWhileHidden } from "./sparse.ts";
+import { hiddenWork, replacedWhileHidden } from "./sparse.ts";
 
 /** All that the agent did in its worktree. */
 export interface Work {
@@ -108,10 +108,16 @@ async function reviewRepository(
   for (const path of rewinds.doubtful) {
     work.doubts.set(path, "after a reset, a stash or a switch of branch, the agent replaced your own work in these");
   }
-  for (const path of await replacedWhileHidden(open, start.path, edits)) {
+  for (const path of await hiddenWork(open, start.path, history.footing, work.snapshot)) {
+    work.obstacles.set(
+      path,
+      "a sparse checkout hides the agent's work in these; `git sparse-checkout disable` shows it",
+    );
+  }
+  for (const path of await replacedWhileHidden(open, start.path, edits, work.baseline.takenAt)) {
     work.doubts.set(path, "the agent hid these by a sparse checkout, and made other files in their place");
   }
-  await keepLineEnds(open, work, start, history.rewound ? [...edits.keys()] : await restoredFiles(open, start, edits));
+  await keepLineEnds(open, work, start, history, [...edits.keys()]);
   const kept = [...rewinds.edits].filter(([path, { before }]) => before || start.uncommitted.includes(path));
   if (kept.length > 0) {
     const paths = nameSome(kept.map(([path]) => path));
@@ -130,18 +136,29 @@ async function reviewRepository(
   await (start.path ? reviewNestedCommits : reviewOwnCommits)(open, work, start, history);
 }
 
-/** Takes the line ends that git converted in these paths out of the work. */
-async function keepLineEnds(open: OpenWorktree, work: Work, start: RepositoryStart, paths: string[]): Promise<void> {
-  const edits = new Map(paths.filter((path) => work.edits.has(path)).map((path) => [path, work.edits.get(path)!]));
-  if (edits.size === 0) return;
-  const restored = await withoutGitsLineEnds(open, start.path, edits);
-  for (const [path, after] of restored) {
-    const { before } = edits.get(path)!;
+/** Takes the line ends that git converted out of the work. */
+async function keepLineEnds(
+  open: OpenWorktree,
+  work: Work,
+  start: RepositoryStart,
+  history: HeadHistory,
+  paths: string[],
+): Promise<void> {
+  const editsAt = (paths: string[]): Map<string, Edit> =>
+    new Map(paths.filter((path) => work.edits.has(path)).map((path) => [path, work.edits.get(path)!]));
+  const written = history.rewrote
+    ? paths
+    : await restoredFiles(open, start, history, work.snapshot.listing, editsAt(paths));
+  if (written.length === 0) return;
+  const kept: string[] = [];
+  for (const [path, after] of await withoutGitsLineEnds(open, start.path, editsAt(written))) {
+    const { before } = work.edits.get(path)!;
     if (before === after) work.edits.delete(path);
-    else work.edits.set(path, { before, after });
+    else if (history.rewrote) work.edits.set(path, { before, after });
+    else continue;
+    kept.push(path);
   }
-  if (restored.size === 0) return;
-  work.warnings.push(`git converted line ends in the worktree; yours stay in: ${nameSome([...restored.keys()])}`);
+  if (kept.length > 0) work.warnings.push(`git converted line ends in the worktree; yours stay in: ${nameSome(kept)}`);
 }
 
 function short(commit: string): string {
