@@ -14,7 +14,7 @@ import type { Listener } from "../service/results/listener.ts";
 import { listConversations } from "../service/conversations/list.ts";
 import { readConversation, readingText } from "../service/conversations/read.ts";
 import { replyTo, urgencyOf } from "../service/conversations/reply.ts";
-import type { RunResult } from "../service/results/result.ts";
+import { idsOf, type RunResult } from "../service/results/result.ts";
 import { type RunOptions, startRun } from "../service/running/run.ts";
 import { briefOf, overviewOf } from "../service/inspection/show.ts";
 import { waitForFirstRun } from "../service/running/first-run.ts";
@@ -121,7 +121,7 @@ function serveRuns(runs: RunResult[], context: CallContext, offset?: number): Re
   const { notices, pageBytes } = context;
   if (runs.some(({ outcome }) => !outcome)) return { result: runningResult(runs, notices, pageBytes) };
   const pages = new PagedResult(endedResult(runs, notices, pageBytes), pageBytes);
-  return servePage(`wait ${runs.map(({ record }) => record.id).join()}`, { pages, runs }, offset, context);
+  return servePage(`wait ${idsOf(runs)}`, { pages, runs }, offset, context);
 }
 
 async function openReading({ conversation, all }: ToolInput<"read">, context: CallContext): Promise<OpenResult> {
@@ -174,7 +174,7 @@ export const CALLS: Calls = {
     const forMs = (wait_seconds ?? context.waitSeconds) * 1000;
     if (any && !offset) {
       const { first, others } = await waitForFirstRun(words.split(","), forMs, context.host, context);
-      const left = others.map(({ record }) => record.id).join();
+      const left = idsOf(others);
       if (first && left) context.notices.push(`this is run ${first.record.id}; these are left for wait: ${left}`);
       if (first) return serveRuns([first], context);
       return { result: runningResult(others, context.notices, context.pageBytes, true) };

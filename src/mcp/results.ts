@@ -4,7 +4,7 @@ import { formatDuration } from "../base/duration.ts";
 import type { SummonError } from "../base/errors.ts";
 import type { ConversationListing } from "../service/conversations/list.ts";
 import { changeSummary, type Report, reportOf } from "../service/results/report.ts";
-import type { RunResult } from "../service/results/result.ts";
+import { idsOf, type RunResult } from "../service/results/result.ts";
 import type { Failure, Step } from "../service/types.ts";
 import { failureOf } from "../turn/outcome.ts";
 import { withOptions } from "../turn/question.ts";
@@ -120,7 +120,7 @@ function reportsOf(runs: RunResult[]): Report[] {
 }
 
 function waitCall(runs: RunResult[]): string {
-  return `wait with run "${runs.map(({ record }) => record.id).join()}"`;
+  return `wait with run "${idsOf(runs)}"`;
 }
 
 export function oneOrMany(reports: object[]): object {

@@ -55,12 +55,14 @@ export function removeIfEmpty(folder: string): void {
 
 /** Replaces a file in one step, so that a reader sees the old text or the new. A link and the file's mode are kept. */
 export function writeAtomically(path: string, content: string | Uint8Array, newFileMode = 0o600): void {
-  refuseDanglingLink(path);
-  const target = realPath(path) ?? path;
+  const old = attempt(() => Deno.lstatSync(path));
+  if (old?.isSymlink) refuseDanglingLink(path);
+  const target = old?.isSymlink ? Deno.realPathSync(path) : path;
+  const mode = ((old && statOf(target)?.mode) || newFileMode) & 0o777;
   const draft = `${target}.${Deno.pid}.part`;
   try {
     const bytes = typeof content === "string" ? new TextEncoder().encode(content) : content;
-    Deno.writeFileSync(draft, bytes, { mode: (statOf(target)?.mode || newFileMode) & 0o777 });
+    Deno.writeFileSync(draft, bytes, { mode });
     Deno.renameSync(draft, target);
   } catch (error) {
     removePath(draft);

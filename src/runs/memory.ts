@@ -120,9 +120,9 @@ function writeRun(path: string, run: RememberedRun): void {
 
 /** Each run changes its conversation's folder, so that folder's time says when the conversation was last used. */
 function dropOldest(root: string): void {
-  const paths = namesIn(root).filter(isRunId).map((id) => join(root, id));
-  if (paths.length <= MAX_REMEMBERED) return;
-  const byUse = paths.map((path) => ({ path, usedAt: statOf(path)?.mtime?.getTime() ?? 0 }))
+  const ids = namesIn(root).filter(isRunId);
+  if (ids.length <= MAX_REMEMBERED) return;
+  const byUse = ids.map((id) => `${root}/${id}`).map((path) => ({ path, usedAt: statOf(path)?.mtime?.getTime() ?? 0 }))
     .sort((a, b) => b.usedAt - a.usedAt);
   for (const { path } of byUse.slice(MAX_REMEMBERED)) {
     // Emptying a folder changes its time, and another run would then take it for the newest.

@@ -1,8 +1,8 @@
 import { EXIT_CODES } from "../../base/errors.ts";
 import type { Host } from "../../base/host.ts";
-import { compareProfiles, comparisonText, labelOf, waitForRuns } from "../../service/running/compare.ts";
+import { compareProfiles, comparisonText, labelOf } from "../../service/running/compare.ts";
 import { type Report, reportOf } from "../../service/results/report.ts";
-import type { RunResult } from "../../service/results/result.ts";
+import { idsOf, type RunResult } from "../../service/results/result.ts";
 import { failureOf } from "../../turn/outcome.ts";
 import {
   checkDelivery,
@@ -39,21 +39,6 @@ export async function compare(
   if (!flags.detach) return await deliverAll(results, delivery);
   printLines([flags.json ? JSON.stringify(reportsOf(results)) : idsOf(results)]);
   return 0;
-}
-
-/** `summon wait` with several runs. */
-export async function waitAll(
-  runs: string[],
-  forMs: number | undefined,
-  flags: DeliveryFlags,
-  host: Host,
-): Promise<number> {
-  const narrator = new Narrator();
-  return await deliverAll(await narrator.during(waitForRuns(runs, forMs, host, narrator)), flags);
-}
-
-function idsOf(results: RunResult[]): string {
-  return results.map(({ record }) => record.id).join(",");
 }
 
 function reportsOf(results: RunResult[], output?: string): { results: Report[] } {

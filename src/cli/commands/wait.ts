@@ -1,5 +1,6 @@
 import { parseDuration } from "../../base/duration.ts";
 import type { Host } from "../../base/host.ts";
+import { idsOf } from "../../service/results/result.ts";
 import { waitForFirstRun } from "../../service/running/first-run.ts";
 import { waitForRun } from "../../service/running/wait.ts";
 import { checkDelivery, deliver, type DeliveryFlags, waitCommand } from "../output/delivery.ts";
@@ -11,9 +12,22 @@ export async function wait(run: string, flags: DeliveryFlags & { for?: string },
   const forMs = flags.for === undefined ? undefined : parseDuration(flags.for);
   const delivery = checkDelivery(flags);
   if (flags.any) return await waitForAny(run.split(/[, ]+/), forMs, delivery, host);
-  if (/[, ]/.test(run)) return await (await import("./compare.ts")).waitAll(run.split(/[, ]/), forMs, delivery, host);
+  if (/[, ]/.test(run)) return await waitForAll(run.split(/[, ]/), forMs, delivery, host);
   const narrator = new Narrator();
   return await deliver(await narrator.during(waitForRun({ run, forMs }, host, narrator)), delivery, narrator.signal);
+}
+
+/** `summon wait` with several runs. */
+async function waitForAll(
+  runs: string[],
+  forMs: number | undefined,
+  flags: DeliveryFlags,
+  host: Host,
+): Promise<number> {
+  const narrator = new Narrator();
+  const { waitForRuns } = await import("../../service/running/compare.ts");
+  const results = await narrator.during(waitForRuns(runs, forMs, host, narrator));
+  return await (await import("./compare.ts")).deliverAll(results, flags);
 }
 
 /** `summon wait --any`: delivers the first of several runs as if it were alone, and leaves the others. */
@@ -28,7 +42,7 @@ async function waitForAny(
   if (!first) return await (await import("./compare.ts")).deliverAll(others, flags);
   const { id, handle = id, profile } = first.record;
   say(`first is run ${id}: ${handle === id ? "" : `${handle}, `}profile ${profile}`);
-  const left = others.map(({ record }) => record.id).join();
+  const left = idsOf(others);
   if (left) say(`collect the others with: ${waitCommand(left, flags)}`);
   return await deliver(first, flags, narrator.signal);
 }

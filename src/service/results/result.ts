@@ -47,3 +47,8 @@ export class RunResult {
     }) ?? false;
   }
 }
+
+/** Several runs, in the form that `wait` takes. */
+export function idsOf(results: RunResult[]): string {
+  return results.map(({ record }) => record.id).join(",");
+}

@@ -18,8 +18,10 @@ import type { KnownConversation } from "../steps/known-conversations.ts";
 import { resolvePrograms, type RunnableRoute } from "../steps/runnable-route.ts";
 import { canResume, prepareRun, type RunExtras } from "../steps/preparation.ts";
 import { inRunFolder, type PreparedRun } from "../steps/prepared-run.ts";
-import { type Urgency, WAITING_NOTE } from "../steps/turn-under-way.ts";
-import { followRun } from "./wait.ts";
+import type { Urgency } from "../steps/turn-under-way.ts";
+
+const WAITING_NOTE = "a turn is under way, so this reply waits for its end; " +
+  "--steer puts words into a running turn, and --interrupt stops it first";
 
 /** One request for an agent, and how to run it. */
 export interface RunOptions {
@@ -151,7 +153,8 @@ export async function startTurn(
     const text = await inRunFolder(run, () => startWorker(run, runnable)).catch(unstarted);
     if (text) listener.notify?.({ type: "note", text });
   }
-  return options.detach ? new RunResult(run, {}) : await followRun(run, { signal: listener.signal, notify }, until);
+  if (options.detach) return new RunResult(run, {});
+  return await (await import("./wait.ts")).followRun(run, { signal: listener.signal, notify }, until);
 }
 
 /** Says, once, that a plain reply waits. Only its worker can tell that it waits for a turn that no run follows. */

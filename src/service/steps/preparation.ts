@@ -25,7 +25,7 @@ import {
   worktreeTokenFile,
 } from "../../workspace/worktree/record.ts";
 import type { RunnableRoute } from "./runnable-route.ts";
-import { placeFollowUp, type Placement } from "./follow-up.ts";
+import type { Placement } from "./follow-up.ts";
 import type { GatheredMaterial } from "./material.ts";
 import { inRunFolder, type PreparedRun } from "./prepared-run.ts";
 import { withLongGitPaths } from "../../launch/environment.ts";
@@ -61,9 +61,9 @@ export async function prepareRun(
   const input = { ...runnable, handoff, attachments: gathered?.attachments };
   const create = (placement: Placement): Promise<PreparedRun> => createRun(root, input, extras, placement);
   const { resume } = runnable.route;
-  return await (resume
-    ? placeFollowUp(root, resume, runnable, create, { urgency: extras.urgency, request: request ?? "" })
-    : create({}));
+  if (!resume) return await create({});
+  const { placeFollowUp } = await import("./follow-up.ts");
+  return await placeFollowUp(root, resume, runnable, create, { urgency: extras.urgency, request: request ?? "" });
 }
 
 async function createRun(

@@ -8,9 +8,6 @@ import { interruptWindow, type OpenWindow } from "../../runs/windows.ts";
 
 export type Urgency = "steer" | "interrupt";
 
-export const WAITING_NOTE = "a turn is under way, so this reply waits for its end; " +
-  "--steer puts words into a running turn, and --interrupt stops it first";
-
 /**
  * The running turn among the runs ahead, if there is one.
  * @throws {SummonError} when it cannot be steered.
