@@ -1,5 +1,6 @@
 import { Buffer } from "node:buffer";
 import { join, resolve } from "node:path";
+import pLimit from "p-limit";
 import { SummonError } from "../base/errors.ts";
 import type { Env } from "../base/host.ts";
 import { attempt } from "../os/attempt.ts";
@@ -16,6 +17,12 @@ const SETTINGS = [
   "core.safecrlf=false",
 ];
 const ENV = { GIT_OPTIONAL_LOCKS: "0", GIT_TERMINAL_PROMPT: "0", GIT_LITERAL_PATHSPECS: "1", LC_ALL: "C" };
+
+/**
+ * On Windows each pipe that Deno waits on holds one of its threads, and it has four for each core. With more gits at once,
+ * their output pipes could hold them all while each git waits for its input.
+ */
+const inTurn = pLimit(Deno.build.os === "windows" ? navigator.hardwareConcurrency : Infinity);
 
 /** For the commits that Summon needs and nobody sees. */
 export const PLACEHOLDER_AUTHOR = {
@@ -42,7 +49,11 @@ export interface GitOptions {
  * Runs git at the repository's root, and returns its stdout.
  * @throws {SummonError} with git's own words when it fails.
  */
-export async function gitBytes(repository: Repository, args: string[], options: GitOptions = {}): Promise<Uint8Array> {
+export function gitBytes(repository: Repository, args: string[], options: GitOptions = {}): Promise<Uint8Array> {
+  return inTurn(runGit, repository, args, options);
+}
+
+async function runGit(repository: Repository, args: string[], options: GitOptions): Promise<Uint8Array> {
   const { input, env, settings = [], mayRefuse, failsOn, maxBytes = Infinity } = options;
   const failure = (words: string): SummonError =>
     new SummonError("git_failed", `git ${args[0]} failed in ${repository.root}: ${words}`);

@@ -139,7 +139,7 @@ boxTest("what the user or the caller wrote afterwards survives an update and a r
   box.configure({ tasks: { general: { auto_route: true } } });
   assert.match(answerOf(await box.summon(["connect", "claude"])), /--auto-route +outdated/);
   answerOf(await box.summon(["connect", "claude", "--auto-route"]));
-  assert.match(Deno.readTextFileSync(notes), /^before\n[^]*--task general[^]*\nafter\n$/);
+  assert.match(Deno.readTextFileSync(notes), /^before\n[^]*--task'? '?general[^]*\nafter\n$/);
   answerOf(await box.summon(["connect", "claude", "--remove"]));
   assert.equal(Deno.readTextFileSync(notes), "before\nafter\n");
   assert.deepEqual(JSON.parse(Deno.readTextFileSync(settings)), { permissions: { allow: ["Read(x)"] } });

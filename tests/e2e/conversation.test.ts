@@ -6,7 +6,7 @@ import { answerOf, assertFails } from "../support/box.ts";
 import { Pane } from "../support/desktop.ts";
 import { fakeTest } from "../support/fake.ts";
 import { until } from "../support/until.ts";
-import { needs } from "../support/system.ts";
+import { needs, WINDOWS } from "../support/system.ts";
 
 const WINDOW = ["--profile", "claude", "--run-mode", "visible"];
 const ANSWERS = [
@@ -150,7 +150,8 @@ fakeTest(
     const reply = await box.summon(["reply", run, "-m", "a marked request"]);
     assert.equal(answerOf(reply), "PONG");
     const [first, second] = fake.records();
-    assert.deepEqual([second.parent, second.args.at(-1)], [first.parent, "--resume=fake-session"]);
+    // On Windows the request follows as an argument.
+    assert.deepEqual([second.parent, second.args.at(WINDOWS ? -2 : -1)], [first.parent, "--resume=fake-session"]);
     assert.doesNotMatch(box.runFiles().join(), /marked request/);
   },
 );

@@ -158,7 +158,8 @@ fakeTest("a reused process id is neither taken for the worker nor signalled", as
   const bystander = box.spawn([Deno.execPath(), "eval", "setTimeout(() => {}, 600_000)", box.root]).child.pid;
   const file = join(box.runRoot, id, "worker.json");
   const record = JSON.parse(Deno.readTextFileSync(file));
-  box.write(file, { ...record, pid: bystander, agent: { ...record.agent, pid: bystander } });
+  const reused = { pid: bystander, startedAt: record.startedAt - 5000 };
+  box.write(file, { ...record, ...reused, agent: reused });
   assert.equal((await box.summon(["cancel", id])).code, 0);
   assertFails(await box.summon(["wait", id]), 70, /worker died/);
   assert((await box.processes()).some(({ pid }) => pid === bystander));

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { dirname, join } from "node:path";
 import { answerOf, assertFails, boxTest } from "../support/box.ts";
 import { fakeTest } from "../support/fake.ts";
-import { needs } from "../support/system.ts";
+import { needs, WINDOWS } from "../support/system.ts";
 
 const KEY = "sk-planted-0123456789abcdef";
 const LOGIN = "the agent's own login";
@@ -69,7 +69,8 @@ fakeTest("a local API bypasses the caller's proxy, and doctor warns of a proxy i
   answerOf(await box.run([], "ping", env));
   const { NO_PROXY, no_proxy, HTTP_PROXY } = (await fake.reached()).env;
   const list = "corp.example,localhost,127.0.0.1,::1,[::1]";
-  assert.deepEqual([NO_PROXY, no_proxy, HTTP_PROXY], [list, list, env.HTTP_PROXY]);
+  // For Windows, the two spellings are one variable.
+  assert.deepEqual([NO_PROXY, no_proxy, HTTP_PROXY], [list, WINDOWS ? undefined : list, env.HTTP_PROXY]);
   assert.match(answerOf(await box.summon(["doctor"], { env })), /note +api .*called directly, not through HTTP_PROXY/);
   box.writeEnvFile("local.env", { ...local, HTTP_PROXY: env.HTTP_PROXY });
   assert.match(answerOf(await box.summon(["doctor"])), /warning +api .*through the env file's HTTP_PROXY/);

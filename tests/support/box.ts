@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { delimiter, dirname, join } from "node:path";
+import pLimit from "p-limit";
 import { copySkillFolder } from "../../scripts/build/skill-folder.ts";
 import { makeWorkspace } from "../../scripts/tools/workspace.ts";
 import { mergeLayers } from "../../src/base/json.ts";
@@ -12,6 +13,12 @@ import { needs, unlessLacking, WINDOWS } from "./system.ts";
 
 /** In the name of every test's skill folder and project, so that each test also proves that no shell reads a path. */
 export const AWKWARD = WINDOWS ? "it's $HOME; 中文" : `it's "a" $HOME; 中文`;
+
+/**
+ * On Windows each pipe that is being read holds one of Deno's threads, and it has four for each core. Two are kept free,
+ * so the output of a further program is read once it has exited, or another has.
+ */
+const amongReaders = pLimit(WINDOWS ? 2 * navigator.hardwareConcurrency - 1 : Infinity);
 
 /** A throw-away machine: its own HOME, temp folder, project and copy of the skill, and an otherwise empty environment. */
 export class Box {
@@ -90,7 +97,11 @@ export class Box {
     const read = async (stream: "stdout" | "stderr") => {
       for await (const text of child[stream].pipeThrough(new TextDecoderStream())) seen[stream] += text;
     };
-    const done = Promise.all([child.status, readStdout && read("stdout"), read("stderr")]).then(([{ code }]) => ({
+    const turn = Promise.withResolvers<void>();
+    const reading = Promise.race([turn.promise, child.status])
+      .then(() => Promise.all([readStdout && read("stdout"), read("stderr")]));
+    amongReaders(() => (turn.resolve(), reading.catch(() => {})));
+    const done = Promise.all([child.status, reading]).then(([{ code }]) => ({
       code,
       ...seen,
       get json() {

@@ -67,7 +67,9 @@ const actions = {
   },
   /** Starts a command that a cancel does not end. */
   sleep: () =>
-    void new Deno.Command(Deno.execPath(), { args: ["eval", "setTimeout(() => {}, 600_000)"], stdin: "null" }).spawn(),
+    noteProcess(
+      new Deno.Command(Deno.execPath(), { args: ["eval", "setTimeout(() => {}, 600_000)"], stdin: "null" }).spawn().pid,
+    ),
   awaitCancel: () => new Promise((resolve) => cancelled = () => resolve({ stopReason: "cancelled" })),
   hang: () => new Promise(() => (Deno.addSignalListener("SIGTERM", () => {}), setInterval(() => {}, 1000))),
 };

@@ -1,6 +1,7 @@
 import { Buffer } from "node:buffer";
 import { join } from "node:path";
 import type { Box } from "./box.ts";
+import { WINDOWS } from "./system.ts";
 
 /** A red square of 32 pixels, as a PNG in base64. */
 export const PNG =
@@ -22,7 +23,7 @@ trailer<</Root 1 0 R>>
 export function attachSample(box: Box, kind: "image" | "pdf") {
   const bytes = kind === "image" ? Buffer.from(PNG, "base64") : Buffer.from(PDF);
   return {
-    flags: ["--attach", box.write(join(box.root, `my "shot", 截图.${kind}`), bytes)],
+    flags: ["--attach", box.write(join(box.root, `my ${WINDOWS ? "'shot'" : '"shot"'}, 截图.${kind}`), bytes)],
     base64: bytes.toString("base64"),
   };
 }
