@@ -131,7 +131,9 @@ fakeTest("20 runs at once are all listed, and the oldest of 500 make room for th
   inSession(box, fake, "unused");
   const callers = Array.from({ length: 20 }, (_, index) => {
     fake.does(["json", { session: `s-${index}` }], ["gate"], ["json", { text: "PONG" }]);
-    return box.start(["run", "-m", "ping", "--json", ...index % 2 ? ["--name", `n${index}`] : []]);
+    return box.start(["run", "-m", "ping", "--json", ...index % 2 ? ["--name", `n${index}`] : []], {
+      readAtExit: true,
+    });
   });
   await fake.reached("launch", 20);
   const during = (await listed(box)).slice(0, 20);

@@ -85,10 +85,14 @@ export class Box {
     return this.write(join(folder, name, "SKILL.md"), `---\nname: ${name}\ndescription: About ${name}\n---\n${body}\n`);
   }
 
-  /** Starts a program in a process group of its own, as a caller's shell tool does. `stdin: null` leaves stdin open. */
+  /**
+   * Starts a program in a process group of its own, as a caller's shell tool does. `stdin: null` leaves stdin open.
+   * `readAtExit` is for a program that prints little, and should not keep the output of others from being read.
+   */
   spawn(
     [command, ...args]: string[],
-    { stdin = "" as string | Uint8Array | null, env = {}, cwd = this.project, readStdout = true } = {},
+    { stdin = "" as string | Uint8Array | null, env = {}, cwd = this.project, readStdout = true, readAtExit = false } =
+      {},
   ) {
     const options = { args, cwd, env: { ...this.env, ...env }, clearEnv: true, detached: !WINDOWS };
     const child = new Deno.Command(command, { ...options, stdin: "piped", stdout: "piped", stderr: "piped" }).spawn();
@@ -100,7 +104,7 @@ export class Box {
     const turn = Promise.withResolvers<void>();
     const reading = Promise.race([turn.promise, child.status])
       .then(() => Promise.all([readStdout && read("stdout"), read("stderr")]));
-    amongReaders(() => (turn.resolve(), reading.catch(() => {})));
+    if (!readAtExit) amongReaders(() => (turn.resolve(), reading.catch(() => {})));
     const done = Promise.all([child.status, reading]).then(([{ code }]) => ({
       code,
       ...seen,
