@@ -53,8 +53,11 @@ function compileC(source: string, program: string, ...flags: string[]): Promise<
   return output([compiler, "-municode", "-O", "-s", join(import.meta.dirname!, source), "-o", program, ...flags]);
 }
 
-export async function buildPowerShellStandIn(folder: string): Promise<void> {
-  await compileC("powershell.c", join(folder, "powershell.exe"), "-lntdll");
+/** Builds the stand-ins for two of Windows's own programs. */
+export async function buildStandIns(folder: string): Promise<void> {
+  await Promise.all(
+    ["powershell", "taskkill"].map((name) => compileC(`${name}.c`, join(folder, `${name}.exe`), "-lntdll")),
+  );
 }
 
 /**

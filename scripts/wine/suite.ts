@@ -5,7 +5,7 @@ import { namesIn } from "../../src/os/files.ts";
 import { peekText } from "../../src/os/text.ts";
 import { ROOT } from "../build/programs.ts";
 import { output } from "../tools/command.ts";
-import { buildOnDenoExe, buildPowerShellStandIn, installWindowsPrograms } from "./programs.ts";
+import { buildOnDenoExe, buildStandIns, installWindowsPrograms } from "./programs.ts";
 import { installWine, runInWine } from "./wine.ts";
 
 const WORK_IN_WINE = "C:\\work";
@@ -14,12 +14,12 @@ const POWERSHELL_FOLDER = "windows/system32/WindowsPowerShell/v1.0";
 
 /** Installs Wine and the programs, builds Summon in the new folder `work`, and returns the tests' variables. */
 export async function prepareWine(work: string): Promise<Env> {
-  for (const name of ["build", "powershell", "temp"]) Deno.mkdirSync(join(work, name), { recursive: true });
+  for (const name of ["build", "stand-ins", "temp"]) Deno.mkdirSync(join(work, name), { recursive: true });
   await Promise.all([
     installWine(),
     installWindowsPrograms(),
     buildOnDenoExe(join(work, "build"), `${WORK_IN_WINE}\\build`, DENO),
-    buildPowerShellStandIn(join(work, "powershell")),
+    buildStandIns(join(work, "stand-ins")),
   ]);
   return {
     SUMMON_TEST_WINE: "1",
@@ -58,7 +58,8 @@ async function runDenoExe(args: string[], work: string, env: Env): Promise<boole
       programs: await installWindowsPrograms(),
       work,
       "work/deno/npm": info.npmCache,
-      [POWERSHELL_FOLDER]: join(work, "powershell"),
+      [POWERSHELL_FOLDER]: join(work, "stand-ins"),
+      "windows/system32/taskkill.exe": join(work, "stand-ins", "taskkill.exe"),
     },
     argv: [DENO, ...args],
     display: env.SUMMON_TEST_DISPLAY,

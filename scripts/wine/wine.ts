@@ -1,5 +1,6 @@
 // Wine 10 from Debian 13, in a root folder of its own, because the Wine of Debian 12 cannot start Deno. It needs root.
 import { join } from "node:path";
+import { removePath } from "../../src/os/files.ts";
 import { cached } from "../tools/cache.ts";
 import { output, required } from "../tools/command.ts";
 
@@ -9,12 +10,12 @@ const DRIVE_C = "/prefix/drive_c";
 const WINE = "/usr/lib/wine/wine64";
 const SERVER = "/usr/lib/wine/wineserver64";
 
-/** Its arguments are the root, pairs of a folder and its place in the root, `--`, and the command. */
+/** Its arguments are the root, pairs of a folder or file and its place in the root, `--`, and the command. */
 const ENTER_ROOT = `
   root=$1; shift
   ip link set lo up
   mount -t proc proc "$root/proc"; mount --rbind /dev "$root/dev"; mount -t tmpfs tmpfs "$root/tmp"
-  while [ "$1" != -- ]; do mkdir -p "$root$2"; mount --bind "$1" "$root$2"; shift 2; done; shift
+  while [ "$1" != -- ]; do [ -f "$1" ] || mkdir -p "$root$2"; mount --bind "$1" "$root$2"; shift 2; done; shift
   exec chroot "$root" "$@"`;
 
 const ENV = {
@@ -26,8 +27,8 @@ const ENV = {
   WINELOADER: WINE,
   WINESERVER: SERVER,
   WINEDEBUG: "-all",
-  // No offer to download Mono or Gecko, and no debugger's dialog after a crash.
-  WINEDLLOVERRIDES: "mscoree,mshtml,winedbg.exe,winemenubuilder.exe=",
+  // No offer to download Mono or Gecko, and no debugger's dialog after a crash. The stand-in for taskkill is preferred.
+  WINEDLLOVERRIDES: "mscoree,mshtml,winedbg.exe,winemenubuilder.exe=;taskkill.exe=native",
 };
 
 /** A command in the root, with no network but loopback. Its end also ends every process that it started. */
@@ -44,6 +45,8 @@ export function installWine(): Promise<string> {
     const mirror = targets.split("\n").filter(Boolean).slice(0, 1);
     await output([required("mmdebstrap"), "--variant=extract", `--include=${PACKAGES}`, "trixie", root, ...mirror]);
     addZlib(root);
+    // Every Windows program would read these rules for fonts as it starts.
+    for (const rules of ["usr/share/fontconfig", "etc/fonts/conf.d"]) removePath(join(root, rules));
     const boot = `${WINE} wineboot --init && ${SERVER} --wait`;
     await output(inRoot(root, {}, ["sh", "-c", boot]), { env: ENV, clearEnv: true });
   });
@@ -57,7 +60,7 @@ function addZlib(root: string): void {
 }
 
 export interface WineJob {
-  /** The folders to show on drive C, by their names there. The first is the working folder. */
+  /** The folders and files to show on drive C, by their names there. The first is the working folder. */
   folders: Record<string, string>;
   /** A Windows command. */
   argv: string[];

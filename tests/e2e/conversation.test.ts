@@ -150,8 +150,8 @@ fakeTest(
     const reply = await box.summon(["reply", run, "-m", "a marked request"]);
     assert.equal(answerOf(reply), "PONG");
     const [first, second] = fake.records();
-    // On Windows the request follows as an argument.
-    assert.deepEqual([second.parent, second.args.at(WINDOWS ? -2 : -1)], [first.parent, "--resume=fake-session"]);
+    // On Windows the request follows as an argument, after `--`.
+    assert.deepEqual([second.parent, second.args.at(WINDOWS ? -3 : -1)], [first.parent, "--resume=fake-session"]);
     assert.doesNotMatch(box.runFiles().join(), /marked request/);
   },
 );

@@ -1,7 +1,7 @@
 // What the system under test lacks. A test that needs such a thing is skipped, and says why.
 
 export const WINDOWS = Deno.build.os === "windows";
-const WINE = Boolean(Deno.env.get("SUMMON_TEST_WINE"));
+export const WINE = Boolean(Deno.env.get("SUMMON_TEST_WINE"));
 
 const LACKING = {
   // Git for Windows is in no package registry that the tests install from.
