@@ -167,7 +167,11 @@ fakeTest("a reused process id is neither taken for the worker nor signalled", as
 
 fakeTest("a grandchild that keeps stdout open does not hold up the answer", async (box, fake) => {
   fake.does(["grandchild"], ["out", "done"]);
-  assert.equal(answerOf(await box.run()), "done");
+  const { child, seen, done } = box.start(["run"], { stdin: "ping" });
+  assert.equal((await child.status).code, 0);
+  // On Windows the grandchild has inherited Summon's own stdout as well, so that does not end.
+  await (WINDOWS ? until("the answer", () => seen.stdout) : done);
+  assert.equal(seen.stdout, "done");
 });
 
 fakeTest("two waits on one run never give half an answer", async (box, fake) => {

@@ -2,14 +2,20 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { output } from "../../scripts/tools/command.ts";
+import { listProcesses } from "../../src/os/processes.ts";
 import { namesIn } from "../../src/os/files.ts";
 import { answerOf, assertFails } from "../support/box.ts";
 import { addFakeAcpAgent, FAKE_ARGS, fakeTest } from "../support/fake.ts";
 import { until } from "../support/until.ts";
-import { needs } from "../support/system.ts";
+import { needs, WINDOWS } from "../support/system.ts";
 
 const KEY = "sk-planted-0123456789abcdef";
 const REQUEST = "a marked request";
+
+/** Summon's own listing has the environment too, except on Windows. */
+async function commandLines() {
+  return WINDOWS ? JSON.stringify(await listProcesses()) : await output(["ps", "axww", "-o", "command="]);
+}
 
 function plant(box) {
   box.writeEnvFile("fake.env", { FAKE_API_KEY: KEY });
@@ -29,7 +35,7 @@ for (const mode of ["background", "visible"]) {
         const id = await box.detach(["--run-mode", mode], REQUEST);
         const { env, parent } = await fake.reached();
         assert.equal(env.FAKE_API_KEY, KEY);
-        assert(!(await output(["ps", "axww", "-o", "command="])).includes(KEY));
+        assert(!(await commandLines()).includes(KEY));
         assert(!box.runFiles().join().includes(KEY));
         if (ending === "kill") Deno.kill(parent, "SIGKILL");
         else fake.open();
@@ -49,6 +55,8 @@ for (const mode of ["background", "visible"]) {
 }
 
 fakeTest("a window never shows a key, even one that arrives in two pieces", async (box, fake) => {
+  // Only the shell that starts a terminal logs its output as it comes.
+  needs("a POSIX shell");
   plant(box);
   fake.does(["out", `key ${KEY.slice(0, 9)}`], ["gate", "rest"], ["out", `${KEY.slice(9)} end`], ["gate"]);
   const id = await box.detach(["--run-mode", "visible"]);

@@ -5,7 +5,7 @@ import { answerOf, assertFails } from "../support/box.ts";
 import { FAKE_ARGS, fakeTest } from "../support/fake.ts";
 import { AWKWARD_REQUEST } from "../support/texts.ts";
 import { until } from "../support/until.ts";
-import { needs } from "../support/system.ts";
+import { needs, WINDOWS } from "../support/system.ts";
 
 const useFile = (box, mode = {}) => box.configure({ executors: { fake: { background: { stdout: "file", ...mode } } } });
 
@@ -20,7 +20,8 @@ for (const mode of ["background", "visible"]) {
 }
 
 fakeTest("plain text that ends where a pipe is full gets a warning", async (box, fake) => {
-  fake.does(["unflushed", "x", 200_000]);
+  // On Windows a write to a pipe is never left unflushed.
+  fake.does(WINDOWS ? ["out", "x", 65_536] : ["unflushed", "x", 200_000]);
   assert.match((await box.run(["--json"])).json.warnings[0], /may be cut: its 65536 bytes .*"stdout": "file"/);
   fake.does(["out", "x".repeat(1000), 200]);
   assert.deepEqual((await box.run(["--json"])).json.warnings, []);
@@ -57,6 +58,7 @@ fakeTest("with a file, the request, the arguments and the exit code are unchange
 });
 
 fakeTest("a grandchild that holds the file neither delays the answer nor survives a cancel", async (box, fake) => {
+  needs("a POSIX shell");
   useFile(box);
   fake.does(["grandchild"], ["gate"], ["out", "PONG"]);
   const id = await box.detach();

@@ -162,6 +162,7 @@ fakeTest(
 
 for (const flags of [[], ["--for", "5m"]]) {
   fakeTest(`Ctrl-C ends every agent of ${["compare", ...flags].join(" ")}`, async (box, fake) => {
+    needs("POSIX signals");
     rivals(box, fake, ["gate"]);
     const compare = box.start(["compare", "--profiles", "a,b", "-m", "ping", ...flags]);
     await fake.reached("launch", 2);

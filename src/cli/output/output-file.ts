@@ -15,6 +15,7 @@ export function checkOutputFile(file: string): string {
   if (isStdout(path)) return path;
   try {
     const info = statOf(path);
+    if (info?.isDirectory) throw new Error("it is a folder");
     // Opening a named pipe would wait for its reader, and closing it would end that reader.
     if (info?.isFifo) return path;
     Deno.openSync(path, { append: true, create: true }).close();
