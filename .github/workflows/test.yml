@@ -22,7 +22,6 @@ jobs:
       - run: deno task check
       - run: deno task test
       - run: deno task test slow
-        if: runner.os != 'Windows' # Most of these tests have not yet run under Wine.
       - run: deno task compile
   real-agents:
     runs-on: ubuntu-latest

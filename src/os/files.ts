@@ -1,5 +1,7 @@
 import { attempt } from "./attempt.ts";
 
+const IN_USE_PATIENCE_MS = 2000;
+
 export function statOf(path: string): Deno.FileInfo | undefined {
   return attempt(() => Deno.statSync(path));
 }
@@ -63,10 +65,23 @@ export function writeAtomically(path: string, content: string | Uint8Array, newF
   try {
     const bytes = typeof content === "string" ? new TextEncoder().encode(content) : content;
     Deno.writeFileSync(draft, bytes, { mode });
-    Deno.renameSync(draft, target);
+    renameOver(draft, target);
   } catch (error) {
     removePath(draft);
     throw error;
+  }
+}
+
+/** Windows refuses to replace a file while a reader or a virus scanner has it open, which is usually for a moment. */
+function renameOver(draft: string, target: string): void {
+  for (const deadline = Date.now() + IN_USE_PATIENCE_MS;;) {
+    try {
+      return Deno.renameSync(draft, target);
+    } catch (error) {
+      const isInUse = Deno.build.os === "windows" && /\(os error (5|32)\)/.test(String(error));
+      if (!isInUse || Date.now() > deadline) throw error;
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 20);
+    }
   }
 }
 

@@ -1,6 +1,6 @@
 // profile, config, and what doctor finds in a profile.
 import assert from "node:assert/strict";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { ROOT } from "../../scripts/build/programs.ts";
 import { parseEnvFile } from "../../src/config/env-file.ts";
 import { namesIn } from "../../src/os/files.ts";
@@ -172,7 +172,7 @@ fakeTest(
   async (box, fake) => {
     assertFails(await box.run(["--task", "writing"]), 64, /summon config set tasks\.writing\.skill content-writing/);
     box.configure({ tasks: { writing: { skill: "content-writing" } } });
-    const alone = join(box.root, "summon");
+    const alone = join(box.root, basename(box.program));
     Deno.linkSync(box.program, alone);
     const skillOf = ({ prompt }) => /instructions: (.*)/.exec(prompt)[1];
     answerOf(await box.spawn([alone, "run", "--task", "writing", "-m", "a post"]).done);
