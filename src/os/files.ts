@@ -65,18 +65,18 @@ export function writeAtomically(path: string, content: string | Uint8Array, newF
   try {
     const bytes = typeof content === "string" ? new TextEncoder().encode(content) : content;
     Deno.writeFileSync(draft, bytes, { mode });
-    renameOver(draft, target);
+    onceFree(() => Deno.renameSync(draft, target));
   } catch (error) {
     removePath(draft);
     throw error;
   }
 }
 
-/** Windows refuses to replace a file while a reader or a virus scanner has it open, which is usually for a moment. */
-function renameOver(draft: string, target: string): void {
+/** Tries again while Windows refuses, as it does for the moment that a reader or a virus scanner has a file open. */
+export function onceFree<T>(operation: () => T): T {
   for (const deadline = Date.now() + IN_USE_PATIENCE_MS;;) {
     try {
-      return Deno.renameSync(draft, target);
+      return operation();
     } catch (error) {
       const isInUse = Deno.build.os === "windows" && /\(os error (5|32)\)/.test(String(error));
       if (!isInUse || Date.now() > deadline) throw error;

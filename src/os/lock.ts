@@ -3,7 +3,7 @@
 // FILE.lock.holder, so that a suspended holder keeps the lock and a killed one loses it quickly.
 import delay from "delay";
 import { attempt } from "./attempt.ts";
-import { removePath, statOf, touch } from "./files.ts";
+import { onceFree, removePath, statOf, touch } from "./files.ts";
 import { isProcess, listProcesses } from "./processes.ts";
 import { peekText } from "./text.ts";
 
@@ -51,7 +51,7 @@ function lockPaths(file: string): { lock: string; holder: string; remover: strin
 /** False when the folder exists already. */
 function createFolder(path: string): boolean {
   try {
-    Deno.mkdirSync(path);
+    onceFree(() => Deno.mkdirSync(path));
     return true;
   } catch (error) {
     if (error instanceof Deno.errors.AlreadyExists) return false;

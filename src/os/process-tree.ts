@@ -36,10 +36,28 @@ export function remainsOf(noted: NotedProcess, seenAt: number, processes: Proces
   );
 }
 
-/** `endProcessTree` for a process that is no child of this one, or that may have ended. */
-export async function endRemains(marker: string, noted: NotedProcess | undefined, seenAt: number): Promise<void> {
+/** The living descendants of a process. One that is older than its parent has only had a parent with the same id. */
+export function descendantsOf(noted: NotedProcess, processes: ProcessInfo[]): NotedProcess[] {
+  const tree = new Set(processes.filter(isProcess(noted)));
+  for (const { pid, startedAt } of tree) {
+    for (const process of processes) if (process.parent === pid && process.startedAt >= startedAt) tree.add(process);
+  }
+  return [...tree].slice(1).map(({ pid, startedAt }) => ({ pid, startedAt }));
+}
+
+/**
+ * `endProcessTree` for a process that is no child of this one, or that may have ended. `descendants` are ended too, if
+ * they still live.
+ */
+export async function endRemains(
+  marker: string,
+  noted: NotedProcess | undefined,
+  seenAt: number,
+  descendants: NotedProcess[] = [],
+): Promise<void> {
   // On Linux the marker finds them all.
-  const remains = noted && Deno.build.os !== "linux" ? remainsOf(noted, seenAt, await listProcesses() ?? []) : [];
+  const processes = noted && Deno.build.os !== "linux" ? await listProcesses() ?? [] : [];
+  const remains = [...noted ? remainsOf(noted, seenAt, processes) : [], ...processes.filter(isAmong(descendants))];
   if (remains.length === 0) return await endProcessTree(marker);
   await Promise.all(remains.map(({ pid }) => endProcessTree(marker, pid)));
 }
@@ -106,7 +124,7 @@ async function findTree(isRoot: ProcessTest, marker?: string): Promise<ProcessIn
   return processes && treeOf(processes, (process) => isRoot(process) || isMarked(process));
 }
 
-function isAmong(known: ProcessInfo[]): ProcessTest {
+function isAmong(known: NotedProcess[]): ProcessTest {
   return (process) => known.some((old) => old.pid === process.pid && old.startedAt === process.startedAt);
 }
 

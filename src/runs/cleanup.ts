@@ -42,7 +42,7 @@ export async function abandonRun(run: Run, error: SummonError): Promise<Outcome>
   const agent = worker?.agent ?? workerFolder.read("window")?.agent;
   if (worker ? !windowLives : record.window === record.id) retireWindow(workerFolder);
   if (worker && !windowLives) {
-    await endRemains(markerOf(workerFolder.id), agent, lastAliveAt(folder, "worker"));
+    await endRemains(markerOf(workerFolder.id), agent, lastAliveAt(folder, "worker"), worker.commands);
     removeScratch(workerFolder);
     if (workerFolder.id !== folder.id) workerFolder.removeIfDelivered();
   }

@@ -5,7 +5,7 @@ import { type Host, tempOf } from "../base/host.ts";
 import { parseJson } from "../base/json.ts";
 import type { LaunchPlan } from "../launch/plan.ts";
 import { attempt } from "../os/attempt.ts";
-import { namesIn, removePath, statOf, touch, writeAtomically } from "../os/files.ts";
+import { namesIn, onceFree, removePath, statOf, touch, writeAtomically } from "../os/files.ts";
 import type { Outcome } from "../turn/outcome.ts";
 import { newWorkerRecord, type RunRecord, type WindowRecord, type WorkerRecord } from "./record.ts";
 
@@ -184,12 +184,16 @@ export class RunFolder {
 
   /** Deletes the plan, with its keys and request. Only one process gets true, and it may start or abandon the run. */
   claimPlan(): boolean {
-    return removePath(this.#file("plan"));
+    return this.#claim("plan");
   }
 
   /** Only one process gets true, and it may send a steer's words or withdraw them. */
   claimOffer(): boolean {
-    return removePath(this.#file("offer"));
+    return this.#claim("offer");
+  }
+
+  #claim(name: FileName): boolean {
+    return attempt(() => (onceFree(() => Deno.removeSync(this.#file(name))), true)) ?? false;
   }
 
   /** Leaves a warning from another run, for this run's outcome. */

@@ -86,6 +86,8 @@ export interface WorkerRecord {
   startedAt: number;
   /** The agent's process, for Windows and macOS, where its environment may not give it away. */
   agent?: NotedProcess;
+  /** On Windows, the agent's descendants during its latest long tool call. Their parents can die with the worker. */
+  commands?: NotedProcess[];
   /** Time in which the worker was suspended or the machine slept. It does not count towards the timeout. */
   suspendedMs?: number;
 }

@@ -2,6 +2,8 @@ import delay from "delay";
 import { asSummonError, SummonError } from "../base/errors.ts";
 import type { Screen, Session } from "../launch/session.ts";
 import { attempt } from "../os/attempt.ts";
+import { descendantsOf } from "../os/process-tree.ts";
+import { listProcesses } from "../os/processes.ts";
 import { conclude } from "../turn/conclusion.ts";
 import type { TurnEvent } from "../turn/events.ts";
 import type { Outcome } from "../turn/outcome.ts";
@@ -11,7 +13,7 @@ import { Turn } from "../turn/turn.ts";
 import { trackChanges } from "./changes.ts";
 import { FeedWriter } from "./feed.ts";
 import type { ClaimedRun, RunFolder } from "./folder.ts";
-import type { Ack, Message } from "./inbox.ts";
+import { type Ack, type Message, workerFolderOf } from "./inbox.ts";
 import { storeToken } from "./names.ts";
 import { Notifier } from "./notifier.ts";
 import { OpenQuestions } from "./questions.ts";
@@ -26,6 +28,8 @@ const BUSY_POLL_MS = 50;
 const SUSPENDED_MS = 750;
 /** The least time that a turn has left after a suspension, to read what the agent wrote meanwhile. */
 const CATCH_UP_MS = 2000;
+/** A tool call that lasts this long has its processes noted. The listing is too slow to make for every call. */
+const LONG_TOOL_MS = 2000;
 /** The events that only an agent that has its request can send. */
 const SIGNS_OF_REQUEST: TurnEvent["type"][] = ["prompt", "message", "more", "tool", "question", "retry"];
 
@@ -48,6 +52,8 @@ export class TurnRunner {
   #tickedAt = Date.now();
   #heartbeatAt = Date.now();
   #isWorkerRecordSaved = true;
+  /** When the latest tool call began, until its processes are noted or the agent goes on. */
+  #toolAt?: number;
 
   constructor(private run: ClaimedRun, onProgress?: (progress: Progress) => void, screen?: Screen) {
     this.#notifier = run.plan.notices && new Notifier(run.plan.notices, run.record, screen);
@@ -183,6 +189,8 @@ export class TurnRunner {
     this.#session = session;
     for await (const event of session.prompt(plan)) {
       this.#followRequest(event);
+      if (event.type === "tool") this.#toolAt = Date.now();
+      if (event.type === "message" || event.type === "more") this.#toolAt = undefined;
       if (event.type === "steer-refused") this.#steering.takeBack(event.text);
       if (event.type === "session" && event.id !== this.#turn.sessionId) this.#storeSession(event.id);
       if (event.type === "session") this.#steering.begin(session);
@@ -233,10 +241,20 @@ export class TurnRunner {
     if (timeLeft() <= 0) this.#cancel(timeoutError(record));
     // `cancel` stores the outcome itself when this worker does not answer in time.
     if (folder.has("outcome")) this.#cancel(cancelledError(record));
+    if (Deno.build.os === "windows" && this.#toolAt && now - this.#toolAt > LONG_TOOL_MS) void this.#noteCommands();
     this.#saveWorkerRecord();
     if (now - this.#heartbeatAt < HEARTBEAT_MS) return;
     this.#heartbeatAt = now;
     folder.heartbeat("worker");
+  }
+
+  /** If this worker is killed, the agent and its shell die with it, and then nothing shows whose the shell's children are. */
+  async #noteCommands(): Promise<void> {
+    this.#toolAt = undefined;
+    const { worker } = this.run;
+    const agent = worker.agent ?? workerFolderOf(this.run).read("window")?.agent;
+    worker.commands = agent && descendantsOf(agent, await listProcesses() ?? []);
+    this.#isWorkerRecordSaved = false;
   }
 
   #saveWorkerRecord(): void {

@@ -146,7 +146,7 @@ boxTest("a git clone in the skill's place is installed where it is, and loses on
   needs("a POSIX shell");
   const { folder, command } = placesIn(box);
   Deno.mkdirSync(dirname(folder), { recursive: true });
-  shell(box, `cp -r skill* '${folder}'`, box.root);
+  shell(box, `cp -r . '${folder}'`, box.skill);
   box.write(join(folder, ".gitignore"), "/scripts\n/config/config.local.json\n");
   shell(box, "git init -q; git add -A; git -c user.name=T -c user.email=t@example.invalid commit -qm All", folder);
   assertFails(await box.summon(["install"]), 69, /is a git clone/);

@@ -6,6 +6,7 @@ import { namesIn, statOf } from "../../src/os/files.ts";
 import { answerOf, assertFails } from "../support/box.ts";
 import { FAKE_ARGS, fakeTest } from "../support/fake.ts";
 import { Repo } from "../support/repository.ts";
+import { needs } from "../support/system.ts";
 
 const LINES = "1\n2\n3\n4\n5\n6\n7\n8\n";
 const edits = (

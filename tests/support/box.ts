@@ -20,6 +20,11 @@ export const AWKWARD = WINDOWS ? "it's $HOME; 中文" : `it's "a" $HOME; 中文`
  */
 const amongReaders = pLimit(WINDOWS ? 2 * navigator.hardwareConcurrency - 1 : Infinity);
 
+/** Those that every Windows program expects. Without PATHEXT, PowerShell takes summon.exe for a document. */
+function windowsVariables() {
+  return Object.fromEntries(["SYSTEMROOT", "PATHEXT", "COMSPEC"].map((name) => [name, Deno.env.get(name)!]));
+}
+
 /** A throw-away machine: its own HOME, temp folder, project and copy of the skill, and an otherwise empty environment. */
 export class Box {
   root = makeWorkspace("box");
@@ -27,9 +32,7 @@ export class Box {
   temp = join(this.root, "tmp");
   // Gemini's tools refuse any path with a double quote.
   project = join(this.root, `project ${AWKWARD.replaceAll('"', "")}`);
-  skill = join(this.root, `skill ${AWKWARD}`);
   summonHome = join(this.home, ".config", "summon");
-  program = join(this.skill, "scripts", WINDOWS ? "summon.exe" : "summon");
   env: Record<string, string> = {
     HOME: this.home,
     TMPDIR: this.temp,
@@ -37,20 +40,36 @@ export class Box {
     LANG: "C.UTF-8",
     DENO_NO_UPDATE_CHECK: "1",
     SUMMON_TEST_BOX: this.root,
-    ...WINDOWS && { USERPROFILE: this.home, TEMP: this.temp, SYSTEMROOT: Deno.env.get("SYSTEMROOT")! },
+    ...WINDOWS && { USERPROFILE: this.home, TEMP: this.temp, ...windowsVariables() },
   };
+  #skill?: string;
+  #program?: string;
   #config = {};
   #cleanUps: (() => unknown)[] = [];
 
-  constructor(build = Deno.env.get("SUMMON_TEST_BUILD")) {
+  constructor(private build = Deno.env.get("SUMMON_TEST_BUILD")!) {
     assert(build, "run the tests with `deno task test`, which builds the programs first");
     // Boxes share Deno's code cache, which a start of the bundle takes three times as long to fill as to use.
     this.env.DENO_DIR = join(build, "deno-cache");
     for (const folder of [this.home, this.temp, this.project]) Deno.mkdirSync(folder);
-    const scripts = copySkillFolder(this.skill);
-    for (const name of namesIn(build).filter((name) => name.startsWith("summon"))) {
-      Deno.linkSync(join(build, name), join(scripts, name));
+  }
+
+  /** The copy is made on first use, so that a skipped test does not pay for it. */
+  get skill() {
+    if (this.#skill) return this.#skill;
+    const scripts = copySkillFolder(this.#skill = join(this.root, `skill ${AWKWARD}`));
+    for (const name of namesIn(this.build).filter((name) => name.startsWith("summon"))) {
+      Deno.linkSync(join(this.build, name), join(scripts, name));
     }
+    return this.#skill;
+  }
+
+  get program() {
+    return this.#program ?? join(this.skill, "scripts", WINDOWS ? "summon.exe" : "summon");
+  }
+
+  set program(path: string) {
+    this.#program = path;
   }
 
   /** Writes text, bytes or JSON, and returns the path. */
@@ -185,8 +204,8 @@ export class Box {
   }
 
   async close() {
-    if (WINDOWS) await Promise.all((await this.processes()).map(({ pid }) => endProcessTree("", pid)));
-    else await endProcessTree(`SUMMON_TEST_BOX=${this.root}`);
+    if (!WINDOWS) await endProcessTree(`SUMMON_TEST_BOX=${this.root}`);
+    else if (this.#skill) await Promise.all((await this.processes()).map(({ pid }) => endProcessTree("", pid)));
     for (const cleanUp of this.#cleanUps) await cleanUp();
     removePath(this.root);
   }

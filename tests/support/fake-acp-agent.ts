@@ -65,6 +65,12 @@ const actions = {
   gate: async () => {
     while (!statOf(`${FAKE_FOLDER}/gate`)) await new Promise((resolve) => setTimeout(resolve, 20));
   },
+  /** Starts a shell's stand-in, which dies with this agent, and below it a command that does not. */
+  shell: (mark) => {
+    const command =
+      `new Deno.Command(Deno.execPath(), { args: ["eval", "setTimeout(() => {}, 600_000)", Deno.args[0]], detached: true }).spawn()`;
+    new Deno.Command(Deno.execPath(), { args: ["eval", command, mark], stdin: "null" }).spawn();
+  },
   /** Starts a command that a cancel does not end. */
   sleep: () =>
     noteProcess(

@@ -3,6 +3,7 @@
 import { noteProcess } from "./process-note.ts";
 
 noteProcess();
+const GATE_POLL_MS = Deno.build.os === "windows" ? 100 : 20;
 const env = Deno.env.toObject();
 const folder = env.FAKE_FOLDER;
 const valueOf = (flag) => Deno.args.includes(flag) ? Deno.args[Deno.args.indexOf(flag) + 1] : undefined;
@@ -54,7 +55,7 @@ const actions = {
   pause: (ms) => new Promise((resolve) => setTimeout(resolve, ms)),
   /** Waits until the test opens the gate of this name. */
   gate: async (name = "gate") => {
-    while (!await Deno.stat(`${folder}/${name}`).catch(() => false)) await actions.pause(20);
+    while (!await Deno.stat(`${folder}/${name}`).catch(() => false)) await actions.pause(GATE_POLL_MS);
   },
   ignore: (signal) => Deno.addSignalListener(signal, () => {}),
   /** Starts a process in a group of its own that holds stdout. An orphan's parent exits at once, where sh is. */

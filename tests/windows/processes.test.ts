@@ -5,8 +5,9 @@ import { output } from "../../scripts/tools/command.ts";
 import { startDetached } from "../../src/os/detached.ts";
 import { namesIn, statOf } from "../../src/os/files.ts";
 import { listProcesses } from "../../src/os/processes.ts";
+import { peekText } from "../../src/os/text.ts";
 import { answerOf, assertFails } from "../support/box.ts";
-import { fakeTest } from "../support/fake.ts";
+import { addFakeAcpAgent, fakeTest } from "../support/fake.ts";
 import { until } from "../support/until.ts";
 
 const CONSOLE = ["--run-mode", "visible", "--terminal", "console"];
@@ -54,4 +55,38 @@ fakeTest("without the script host, Deno detaches the worker itself", async (box)
   await startDetached({ argv: refusing, env: box.env, fallback }, box.root, join(box.root, "log"));
   await until("the detached program", () => statOf(mark));
   assert.equal(statOf(join(box.root, "log")), undefined);
+});
+
+fakeTest(
+  "a killed worker leaves no command of a long tool call, though the shell above it has died",
+  async (box, fake) => {
+    addFakeAcpAgent(box, fake);
+    const tool = {
+      sessionUpdate: "tool_call",
+      toolCallId: "t",
+      title: "Shell",
+      kind: "execute",
+      status: "in_progress",
+    };
+    const commands = async () => (await box.processes()).filter(({ description }) => description.includes("600_000"));
+    const request = JSON.stringify([["shell", box.root], ["gate"], ["update", tool], ["awaitCancel"]]);
+    const id = await box.detach(["--profile", "acp"], request);
+    await until("the shell and its command", async () => (await commands()).length === 2);
+    fake.open();
+    const worker = () => JSON.parse(peekText(join(box.runRoot, id, "worker.json")) ?? "{}");
+    await until("the worker to note them", () => worker().commands?.length >= 2);
+    Deno.kill(worker().pid, "SIGKILL");
+    await until("all the processes to go", async () => (await box.processes()).length === 0);
+    assertFails(await box.summon(["wait", id]), 70, /worker died/);
+  },
+);
+
+fakeTest("compare takes more agents than Deno has threads for their pipes", async (box, fake) => {
+  addFakeAcpAgent(box, fake);
+  const names = Array.from({ length: 2 * navigator.hardwareConcurrency + 1 }, (_, index) => `p${index}`);
+  box.configure({
+    profiles: Object.fromEntries(names.map((name) => [name, { executor: "acp" }])),
+  });
+  const { json } = await box.summon(["compare", "--profiles", names.join(), "--json", "-m", '[["say", "PONG"]]']);
+  assert.deepEqual(json.results.map(({ answer }) => answer), names.map(() => "PONG"));
 });

@@ -38,9 +38,11 @@ export async function compareProfiles(
   if (worktree) requireRepository(routes[0].cwd, "a comparison that can edit", host);
   if (options.name) nameFile(options.name, host);
   const request = await options.request();
+  // On Windows each pipe holds one of Deno's few threads, so each agent gets a worker of its own, as with `--for`.
+  const forMs = options.forMs ?? (host.platform === "windows" ? Infinity : undefined);
   const results = await Promise.all(selections.map((selection) => {
     const name = options.name && `${options.name}-${selection.profile}`;
-    return startTurn({ ...options, worktree, name, request: () => request }, selection, host, listener)
+    return startTurn({ ...options, forMs, worktree, name, request: () => request }, selection, host, listener)
       .then(storeResult, asSummonError);
   }));
   const errors = results.filter((result) => result instanceof SummonError);
