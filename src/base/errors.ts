@@ -85,7 +85,9 @@ export function usageError(message: string): SummonError {
 }
 
 export function tempError(folder: string, cause: unknown): SummonError {
-  const hint = `free some space or point TMPDIR at another folder; ${RERUN_WITH_APPROVAL}`;
+  const hint = `free some space or point ${
+    Deno.build.os === "windows" ? "TEMP" : "TMPDIR"
+  } at another folder; ${RERUN_WITH_APPROVAL}`;
   return new SummonError("temp_unusable", `cannot write to ${folder}: ${reasonOf(cause)}`, hint, { cause });
 }
 

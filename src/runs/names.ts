@@ -4,7 +4,7 @@ import { SummonError } from "../base/errors.ts";
 import { type Host, summonHome } from "../base/host.ts";
 import { readSettingsFile } from "../config/files.ts";
 import { attempt } from "../os/attempt.ts";
-import { namesIn, removePath, writeAtomically } from "../os/files.ts";
+import { namesIn, removePath, statOf, writeAtomically } from "../os/files.ts";
 import { peekText } from "../os/text.ts";
 import { looksLikeToken, tryDecodeToken } from "../route/token.ts";
 import { isRunId, type Run, RunFolder, runRoot } from "./folder.ts";
@@ -29,8 +29,16 @@ export function nameFile(name: string, host: Host): string {
   throw new SummonError(
     "usage",
     `${JSON.stringify(name.slice(0, 100))} cannot name a conversation`,
-    "use up to 64 letters, digits, - _ and . that do not look like a path, a token or a run id",
+    "use up to 64 letters, digits, - _ and . that do not look like a path, a token or a run id; " +
+      "it cannot end in a full stop, or be one of Windows's devices, such as CON",
   );
+}
+
+/** The name whose file this one opens. On Windows and macOS that can differ from it in case. */
+export function storedName(name: string, host: Host): string {
+  const names = statOf(nameFile(name, host)) ? knownNames(host) : [];
+  const folded = (text: string): string => text.normalize().toLowerCase();
+  return names.includes(name) ? name : names.find((other) => folded(other) === folded(name)) ?? name;
 }
 
 export function knownNames(host: Host): string[] {

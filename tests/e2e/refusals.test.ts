@@ -51,6 +51,7 @@ const REFUSALS = {
   },
   "an unwritable --output": { args: ["--output", "gone/answer.md"], exit: 65, says: /cannot write --output/ },
   "a folder as --output": { args: ["--output", "."], exit: 65, says: /cannot write --output/ },
+  "a new folder as --output": { args: ["--output", "new/"], exit: 65, says: /names a folder/ },
   "--output with --detach": { args: ["--detach", "--output", "a"], exit: 64, says: /summon wait/ },
   "a damaged token": { args: ["--resume", "s1_abcdef"], exit: 65, says: /token is damaged/ },
   "a permission level that the executor lacks": {

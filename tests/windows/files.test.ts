@@ -1,7 +1,9 @@
+// What Windows does otherwise with files: it guards those that are open, and ignores the case of names.
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { namesIn, writeAtomically } from "../../src/os/files.ts";
-import { boxTest } from "../support/box.ts";
+import { answerOf, assertFails, boxTest } from "../support/box.ts";
+import { fakeTest } from "../support/fake.ts";
 import { until } from "../support/until.ts";
 
 /** It has a file open until a draft appears beside it. */
@@ -15,4 +17,27 @@ boxTest("a file that another program has open for a moment is replaced all the s
   await until("the reader", () => reader.seen.stdout);
   writeAtomically(file, "new");
   assert.deepEqual([Deno.readTextFileSync(file), namesIn(box.project)], ["new", ["settings"]]);
+});
+
+fakeTest("a name in another case is the same name", async (box, fake) => {
+  box.configure({
+    executors: { fake: { answer: { path: "text" }, session: { path: "session" }, resume_args: ["{session}"] } },
+  });
+  fake.does(["json", { session: "first" }], ["gate"], ["json", { text: "PONG" }]);
+  await box.detach(["--name", "job"]);
+  assert.notEqual((await box.summon(["forget", "JOB"])).code, 0);
+  fake.open();
+  assert.equal(answerOf(await box.summon(["wait", "JOB"])), "PONG");
+  fake.does(["json", { session: "second" }], ["json", { text: "PONG" }]);
+  assert.match((await box.run(["--name", "Job"])).stderr, /takes the name "job" from another conversation/);
+  assertFails(await box.run(["--name", "CON"]), 64, /Windows's devices/);
+});
+
+boxTest("connect takes its rules out, however the path of summon.exe is typed", async (box) => {
+  const settings = box.write(join(box.home, ".claude", "settings.json"), { permissions: { allow: ["Read"] } });
+  const before = Deno.readTextFileSync(settings);
+  answerOf(await box.summon(["connect", "claude", "--allow"]));
+  box.program = box.program.replace("skill", "SKILL");
+  answerOf(await box.summon(["connect", "claude", "--remove"]));
+  assert.equal(Deno.readTextFileSync(settings), before);
 });

@@ -119,7 +119,9 @@ export function jsonServer(
 
 /** Items of the list at `path`. */
 export function jsonItems(file: string, path: string[], items: string[]): Addition {
-  const isOurs = (item: unknown): boolean => items.includes(item as string);
+  // On Windows, Summon's path in an item has the case in which it was typed.
+  const folded = (item: unknown): unknown => Deno.build.os === "windows" ? String(item).toLowerCase() : item;
+  const isOurs = (item: unknown): boolean => items.map(folded).includes(folded(item));
   const present = (text: string): Node[] => nodeAt(text, path)?.children?.filter(({ value }) => isOurs(value)) ?? [];
   const stated = (text: string): string[] => present(text).map(({ value }) => value);
   const add = (text = NEW_FILE): string => {

@@ -1,4 +1,4 @@
-import { resolve } from "node:path";
+import { resolve, sep } from "node:path";
 import { reasonOf, SummonError } from "../../base/errors.ts";
 import { statOf, writeAtomically } from "../../os/files.ts";
 
@@ -15,7 +15,7 @@ export function checkOutputFile(file: string): string {
   if (isStdout(path)) return path;
   try {
     const info = statOf(path);
-    if (info?.isDirectory) throw new Error("it is a folder");
+    if (info?.isDirectory || file.endsWith("/") || file.endsWith(sep)) throw new Error("it names a folder");
     // Opening a named pipe would wait for its reader, and closing it would end that reader.
     if (info?.isFifo) return path;
     Deno.openSync(path, { append: true, create: true }).close();

@@ -7,7 +7,7 @@ import { resolveRoute, type Route, type Selection } from "../../route/route.ts";
 import { type Conversation, decodeToken, encodeToken } from "../../route/token.ts";
 import { newRunId } from "../../runs/folder.ts";
 import { memoryFolder } from "../../runs/memory.ts";
-import { bindName, isTaken, nameFile } from "../../runs/names.ts";
+import { bindName, isTaken, nameFile, storedName } from "../../runs/names.ts";
 import { WINDOW_TURN } from "../../turn/progress.ts";
 import { recordHolding } from "../../workspace/worktree/record.ts";
 import type { Listener } from "../results/listener.ts";
@@ -96,7 +96,7 @@ export async function startTurn(
   continued?: Continued,
 ): Promise<RunResult> {
   const until = Date.now() + (options.forMs ?? Infinity);
-  const { name } = options;
+  const name = options.name && storedName(options.name, host);
   const tokenFiles = [...new Set([name ?? [], continued?.names ?? []].flat())].map((name) => nameFile(name, host));
   const config = await currentConfig(host);
   const cwd = selection.resume?.cwd;

@@ -10,7 +10,7 @@ import { peekText } from "../../os/text.ts";
 import { type Conversation, decodeToken, looksLikeToken, tryDecodeToken } from "../../route/token.ts";
 import { isRunId, type Run, RunFolder, runRoot, unknownRun } from "../../runs/folder.ts";
 import { allMemories } from "../../runs/memory.ts";
-import { isName, knownNames, lookUpName } from "../../runs/names.ts";
+import { isName, knownNames, lookUpName, storedName } from "../../runs/names.ts";
 import { stateOf } from "../../runs/state.ts";
 import type { OpenWindow } from "../../runs/windows.ts";
 import { worktreeFolder, worktreeTokenFile } from "../../workspace/worktree/record.ts";
@@ -46,9 +46,10 @@ export function lookUp(word: string, host: Host): Found | undefined {
   const named = isRunId(word) ? undefined : lookUpName(word, host);
   const known = knownConversations(host);
   if (named) {
-    const owner = known.find(({ names }) => names.includes(word)) ?? { names: [], runs: [], usedAt: 0 };
+    const name = storedName(word, host);
+    const owner = known.find(({ names }) => names.includes(name)) ?? { names: [], runs: [], usedAt: 0 };
     const conversation = named.run ? owner.conversation : decodeToken(named.token);
-    return { ...owner, names: [...new Set([word, ...owner.names])], conversation };
+    return { ...owner, names: [...new Set([name, ...owner.names])], conversation };
   }
   const runId = isRunId(word) ? word : ID_PREFIX.test(word) ? completeId(word, known, host) : undefined;
   if (!runId) return undefined;
