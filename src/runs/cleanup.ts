@@ -1,19 +1,15 @@
-// Ends the runs that their workers cannot end, and removes the runs that nobody collects.
+// Ends the runs that their workers cannot end.
 import type { SummonError } from "../base/errors.ts";
 import { removeScratch } from "../drivers/scratch.ts";
 import { markerOf } from "../launch/environment.ts";
 import { attempt } from "../os/attempt.ts";
-import { removePath, statOf } from "../os/files.ts";
 import { endRemains } from "../os/process-tree.ts";
 import { failedOutcome, type Outcome } from "../turn/outcome.ts";
-import { type Run, RunFolder, unknownRun } from "./folder.ts";
+import { type Run, unknownRun } from "./folder.ts";
 import { workerFolderOf } from "./inbox.ts";
-import { rememberEnd } from "./memory.ts";
-import { isWindowOpen, lastAliveAt, progressOf, type RunState, stateOf, type StateOptions } from "./state.ts";
+import { lastAliveAt, progressOf, type RunState, stateOf, type StateOptions } from "./state.ts";
 import { reportStop } from "./stop-report.ts";
 import { retireWindow } from "./windows.ts";
-
-const KEEP_MS = 24 * 3_600_000;
 
 /**
  * `stateOf`, and a run that cannot end by itself is abandoned.
@@ -50,18 +46,4 @@ export async function abandonRun(run: Run, error: SummonError): Promise<Outcome>
     failedOutcome(await reportStop(run, error, worker ? "received" : "unsent"), sessionId);
   attempt(() => folder.write("outcome", outcome));
   return outcome;
-}
-
-/** Removes the runs that nobody has touched for a day. A live run stays, and an open window keeps its own files. */
-export async function sweepRuns(root: string): Promise<void> {
-  for (const folder of RunFolder.all(root)) {
-    const touchedAt = Math.max(statOf(folder.path)?.mtime?.getTime() ?? Infinity, folder.changedAt("worker") ?? 0);
-    if (Date.now() - touchedAt <= KEEP_MS) continue;
-    const record = folder.read("run");
-    const outcome = record && (await stateOf({ folder, record })).outcome;
-    if (record && !outcome) continue;
-    if (outcome) rememberEnd(record, outcome);
-    if (await isWindowOpen(folder)) folder.discard();
-    else removePath(folder.path);
-  }
 }

@@ -1,6 +1,6 @@
 // What Summon remembers of a conversation: a folder with its latest token, and one small file for each of its runs.
 // No file has two writers at once, so simultaneous runs need no lock. Nothing here holds a request, an answer or a key.
-import { basename, dirname, join } from "node:path";
+import { basename, join } from "node:path";
 import { type Host, summonHome } from "../base/host.ts";
 import { parseJson } from "../base/json.ts";
 import { isWider } from "../config/choices.ts";
@@ -65,15 +65,12 @@ export function readMemory(path: string): Memory | undefined {
 
 /** Adds a run to the conversation at `path`, which is made if need be. False when the disk refuses. */
 export function remember(path: string, run: RememberedRun, token?: string): boolean {
-  const isNew = !statOf(path);
-  const stored = attempt(() => {
+  return attempt(() => {
     Deno.mkdirSync(path, { recursive: true, mode: 0o700 });
     if (token) writeAtomically(memoryTokenFile(path), `${token}\n`);
     writeRun(path, run);
     return true;
-  });
-  if (isNew) dropOldest(dirname(path));
-  return stored ?? false;
+  }) ?? false;
 }
 
 /**
@@ -118,8 +115,9 @@ function writeRun(path: string, run: RememberedRun): void {
   writeAtomically(runFile(path, run), JSON.stringify({ id, handle, profile, executor, cwd, startedAt, state }));
 }
 
-/** Each run changes its conversation's folder, so that folder's time says when the conversation was last used. */
-function dropOldest(root: string): void {
+/** Keeps the conversations that were last used. Each run changes its conversation's folder, so that folder's time tells. */
+export function forgetOldest(host: Host): void {
+  const root = memoryFolder(host);
   const ids = namesIn(root).filter(isRunId);
   if (ids.length <= MAX_REMEMBERED) return;
   const byUse = ids.map((id) => `${root}/${id}`).map((path) => ({ path, usedAt: statOf(path)?.mtime?.getTime() ?? 0 }))

@@ -9,13 +9,12 @@ import { utf8Size } from "../../os/text.ts";
 import { composeHandoff } from "../../route/handoff.ts";
 import { tooLarge } from "../../route/request.ts";
 import { type Route, settingsToCarry } from "../../route/route.ts";
-import { sweepRuns } from "../../runs/cleanup.ts";
 import { RunFolder, runRoot } from "../../runs/folder.ts";
 import { createInbox } from "../../runs/inbox.ts";
 import { rememberStart } from "../../runs/memory.ts";
 import type { RunRecord } from "../../runs/record.ts";
+import { sweepRuns } from "../../runs/sweep.ts";
 import { isVersion1Window } from "../../runs/version-1.ts";
-import { announceWindow } from "../../runs/windows.ts";
 import { repositoryOf } from "../../workspace/repository.ts";
 import {
   recordFolder,
@@ -102,12 +101,13 @@ async function createRun(
     window: terminal && sessionFolder.id,
     bypasses: placement.bypasses?.folder.id,
   };
+  const windows = planned.window === planned.id ? await import("../../runs/windows.ts") : undefined;
   const record = memory ? rememberStart(planned, memory, extras.isByToken) : planned;
   await inRunFolder({ folder, record }, () => {
     folder.create(record);
     if (record.steers) folder.write("offer", true);
     if (!placement.window) createInbox(folder);
-    if (record.window === record.id) announceWindow({ folder, record }, plan.driver);
+    windows?.announceWindow({ folder, record }, plan.driver);
   });
   return { folder, record, plan };
 }
