@@ -12,8 +12,8 @@ interface Graph {
 
 const MAIN = join("src", "main.ts");
 const DOTENV = join("src", "config", "dotenv.ts");
-/** The modules below `src` that a usual run loads, together with all that they import. */
-const USUAL_MODULES = ["cli/main.ts", "cli/commands/run.ts", "agents/generic/protocol.ts"];
+/** Its static imports are all the code that a usual run needs. */
+const USUAL_RUN = join("src", "cli", "main.ts");
 
 /** Bundles a program into a folder, and returns its entry file. The other chunks load only when they are imported. */
 export async function bundle(entry: string, folder: string): Promise<string> {
@@ -52,10 +52,8 @@ async function sourceFilesOf(entry: string): Promise<{ files: string[]; lazyFile
  * file loads, because main.ts has loaded the same code by then.
  */
 function keepUsualRunInOneChunk(source: string, entryPoints: string[]): void {
-  const usual = join(source, "src", "usual.ts");
-  Deno.writeTextFileSync(usual, USUAL_MODULES.map((path) => `import "./${path}";\n`).join(""));
   for (const file of entryPoints.map((path) => join(source, path))) {
-    const path = relative(dirname(file), usual).replaceAll(sep, "/");
+    const path = relative(dirname(file), join(source, USUAL_RUN)).replaceAll(sep, "/");
     Deno.writeTextFileSync(file, `import "./${path}";\n${Deno.readTextFileSync(file)}`);
   }
 }

@@ -14,6 +14,7 @@ import { type Footprint, joinFootprints } from "../base/footprint.ts";
 import type { Host } from "../base/host.ts";
 import type { Protocol } from "../launch/protocol.ts";
 import type { CallerModule } from "./common/caller.ts";
+import * as generic from "./generic/protocol.ts";
 
 export const FOOTPRINT: Footprint = joinFootprints([
   claude,
@@ -39,7 +40,7 @@ const PROTOCOLS: Record<string, () => Promise<{ protocol: Protocol }>> = {
   copilot: () => import("./copilot/protocol.ts"),
   pi: () => import("./pi/protocol.ts"),
   acp: () => import("./acp/protocol.ts"),
-  generic: () => import("./generic/protocol.ts"),
+  generic: () => Promise.resolve(generic),
 };
 
 /** The agents that can be prepared as callers. */

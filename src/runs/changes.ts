@@ -4,7 +4,6 @@ import type { LaunchPlan } from "../launch/plan.ts";
 import type { Outcome } from "../turn/outcome.ts";
 import { type Run, unfinishedRuns } from "./folder.ts";
 import type { RunRecord } from "./record.ts";
-import { stateOf } from "./state.ts";
 
 /**
  * Notes the state of the project as a turn begins. Returns a function that adds the changed files to the turn's outcome,
@@ -44,6 +43,7 @@ async function otherEditors({ folder, record }: Run): Promise<string[]> {
     (contains(other.cwd, record.cwd) || contains(record.cwd, other.cwd));
   const ids: string[] = [];
   for (const other of canEdit(record) ? unfinishedRuns(dirname(folder.path), overlaps) : []) {
+    const { stateOf } = await import("./state.ts");
     if (other.folder.has("worker") && !(await stateOf(other)).outcome) ids.push(other.record.id);
   }
   return ids;

@@ -1,4 +1,5 @@
 // Every command, with its flags and its help. The parser and the help are both made from this table.
+import { reply, run } from "../commands/run.ts";
 import {
   API,
   ASK,
@@ -46,7 +47,7 @@ export const COMMAND_GROUPS: Record<string, Record<string, Command>> = {
         resume: { value: "TOKEN", takes: "anything", help: "continue a conversation on a route that is chosen anew" },
       },
       example: "-p deepseek --name tour 'Explain this project.'",
-      load: async () => (await import("../commands/run.ts")).run,
+      load: () => Promise.resolve(run),
     },
     reply: {
       purpose: "continue a conversation, in its window if that is open",
@@ -60,7 +61,7 @@ export const COMMAND_GROUPS: Record<string, Record<string, Command>> = {
         fork: { help: "go on in a copy, and leave the conversation as it is" },
       },
       example: "tour 'Now the tests.'",
-      load: async () => (await import("../commands/run.ts")).reply,
+      load: () => Promise.resolve(reply),
     },
     compare: {
       purpose: "give one request to several profiles at once",
