@@ -336,6 +336,8 @@ for (
 
     answerOf(await box.summon(["apply", run, "--undo"]));
     assert.deepEqual(state(), [original, index]);
+    // As an agent's `git status` would, this makes the index agree with the work that the undo gave back.
+    if (statOf(cwd)) shell(box, "git update-index -q --refresh || true", cwd);
     answerOf(await box.summon(["apply", run]));
     assert.deepEqual(pictureOf(box.project), Object.fromEntries(expected));
   });

@@ -117,7 +117,7 @@ async function reviewRepository(
   for (const path of await replacedWhileHidden(open, start.path, edits, work.baseline.takenAt)) {
     work.doubts.set(path, "the agent hid these by a sparse checkout, and made other files in their place");
   }
-  await keepLineEnds(open, work, start, history, [...edits.keys()]);
+  await keepLineEnds(open, work, start, history, [...edits.keys()].filter((path) => !givenBack.has(path)));
   const kept = [...rewinds.edits].filter(([path, { before }]) => before || start.uncommitted.includes(path));
   if (kept.length > 0) {
     const paths = nameSome(kept.map(([path]) => path));
@@ -136,7 +136,7 @@ async function reviewRepository(
   await (start.path ? reviewNestedCommits : reviewOwnCommits)(open, work, start, history);
 }
 
-/** Takes the line ends that git converted out of the work. */
+/** Takes the line ends that git converted out of the work. What an undo gave back is work, so `paths` must leave it out. */
 async function keepLineEnds(
   open: OpenWorktree,
   work: Work,
