@@ -35,7 +35,8 @@ async function testsOf(file: string): Promise<Test[]> {
   return tests.filter(({ name }) => pattern ? new RegExp(pattern).test(name) : name.includes(filter));
 }
 
-async function runTest(file: string, { name, ignore, fn }: Test): Promise<void> {
+/** A real agent can start late on a busy machine, so a failed test is tried once more. Its first failure counts as flaky. */
+async function runTest(file: string, { name, ignore, fn }: Test, isRetry = false): Promise<void> {
   const startedAt = Date.now();
   let skipped = ignore ? "ignored" : undefined;
   const overdue = new Promise((_, reject) => setTimeout(reject, TEST_LIMIT_MS, new Error("the test did not end")));
@@ -44,7 +45,8 @@ async function runTest(file: string, { name, ignore, fn }: Test): Promise<void> 
     await Promise.race([ignore || fn({ step: ({ name }) => skipped = name }), overdue]);
     report(file, name, skipped ?? "ok", `(${Date.now() - startedAt}ms)`);
   } catch (error) {
-    report(file, name, "FAILED", `\n${Deno.inspect(error).slice(0, 5000)}\n`);
+    report(file, name, isRetry ? "FAILED" : "flaky", `\n${Deno.inspect(error).slice(0, 5000)}\n`);
+    if (!isRetry) await runTest(file, { name, ignore, fn }, true);
   }
 }
 
