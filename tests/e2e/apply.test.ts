@@ -105,6 +105,11 @@ const CASES = {
     changes: { "a.txt": lines("agent", "user") },
     warns: /converted line ends in the worktree; yours stay in: mixed\.txt, u\.txt\n/,
   },
+  "line ends that git converts in a binary file, while the attribute is in the stash": {
+    before: `printf '\\0a\\r\\n' > b.txt; ${COMMIT}; echo '*.txt text eol=crlf' > .gitattributes`,
+    agent: "git stash -qu; git stash pop -q; printf '\\0a\\n' | cmp - b.txt; echo x > new",
+    changes: { new: "644 x\n" },
+  },
   "line ends that git converts when it restores the user's file": {
     before: `echo '*.txt text eol=crlf' > .gitattributes; ${LAST}`,
     agent: "echo oops >> a.txt; git restore a.txt; echo x > new",

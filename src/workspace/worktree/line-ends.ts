@@ -52,11 +52,14 @@ export async function withoutGitsLineEnds(
   const converted: string[] = [];
   for (const path of texts.keys()) {
     const [file, name] = [join(after, path), root ? path.slice(root.length + 1) : path];
-    const [old, text] = [textOf(join(before, path)), textOf(file)];
+    // An attribute can make git take a binary file for text.
+    const [old, text] = [bytesOf(join(before, path)), bytesOf(file)];
     const [oldEnd, newEnd] = [lineEndOf(old), lineEndOf(text)];
     const isUnedited = old.replaceAll("\r\n", "\n") === text.replaceAll("\r\n", "\n");
     if (!newEnd || oldEnd === newEnd || !(oldEnd || isUnedited)) continue;
-    if (newEnd !== await checkedOutLineEnd(store, repository, name)) continue;
+    // Git stores line feeds, and writes them as they are while a stash holds the file that sets the attribute.
+    const gitsEnd = await checkedOutLineEnd(store, repository, name);
+    if (!gitsEnd || (newEnd !== gitsEnd && newEnd !== "\n")) continue;
     const committedAs = (): Promise<string> => gitLine(repository, ["hash-object", `--path=${name}`, "--", file]);
     const agents = await committedAs();
     if (oldEnd) writeWithLineEnd(file, text, oldEnd);
@@ -76,10 +79,15 @@ async function checkedOutLineEnd(store: Store, repository: Repository, name: str
   return await git(repository, ["cat-file", "--filters", `--path=${name}`, id], { env });
 }
 
-/** A file's bytes as characters, or "" for a large or binary one. */
-function textOf(file: string): string {
+/** A file's bytes as characters, or "" for a large one. */
+function bytesOf(file: string): string {
   const { isFile, size } = Deno.lstatSync(file);
-  const text = isFile && size <= MAX_TEXT_BYTES ? Buffer.from(Deno.readFileSync(file)).toString("latin1") : "";
+  return isFile && size <= MAX_TEXT_BYTES ? Buffer.from(Deno.readFileSync(file)).toString("latin1") : "";
+}
+
+/** The same, and "" for a binary file too. */
+function textOf(file: string): string {
+  const text = bytesOf(file);
   return text.includes("\0") ? "" : text;
 }
 
