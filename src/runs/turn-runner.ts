@@ -52,7 +52,8 @@ export class TurnRunner {
   #tickedAt = Date.now();
   #heartbeatAt = Date.now();
   #isWorkerRecordSaved = true;
-  /** When the latest tool call began, until its processes are noted or the agent goes on. */
+  #openTools = 0;
+  /** When the latest tool call began, until its processes are noted or no call is open. */
   #toolAt?: number;
 
   constructor(private run: ClaimedRun, onProgress?: (progress: Progress) => void, screen?: Screen) {
@@ -189,8 +190,7 @@ export class TurnRunner {
     this.#session = session;
     for await (const event of session.prompt(plan)) {
       this.#followRequest(event);
-      if (event.type === "tool") this.#toolAt = Date.now();
-      if (event.type === "message" || event.type === "more") this.#toolAt = undefined;
+      this.#followTools(event);
       if (event.type === "steer-refused") this.#steering.takeBack(event.text);
       if (event.type === "session" && event.id !== this.#turn.sessionId) this.#storeSession(event.id);
       if (event.type === "session") this.#steering.begin(session);
@@ -204,6 +204,12 @@ export class TurnRunner {
     if (type !== "session" || this.#request === "received") return;
     // An interface names its session before it has read the prompt.
     this.#request = this.run.plan.driver === "interface" ? "unconfirmed" : "received";
+  }
+
+  #followTools({ type }: TurnEvent): void {
+    if (type === "tool") [this.#openTools, this.#toolAt] = [this.#openTools + 1, Date.now()];
+    if (type === "tool-result") this.#openTools = Math.max(0, this.#openTools - 1);
+    if (this.#openTools === 0) this.#toolAt = undefined;
   }
 
   /** Done as soon as the agent names its session, so that the conversation can be found even if this process is killed. */
