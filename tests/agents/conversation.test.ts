@@ -66,7 +66,9 @@ for (const name of Object.keys(AGENTS)) {
     await pane.shows(/answer 1/);
     const command = ["claude", "gemini", "qwen"].includes(name) ? "/clear" : "/new";
     const offer = name === "gemini" ? /Clear the screen/ : undefined;
-    await pane.submit(command, async () => !(await pane.screen()).includes("answer 1"), offer);
+    // OpenCode's list of commands can cover the answer while the command is still in the input box.
+    const before = name === "opencode" ? /answer 1|^\W*\/new\s*$/m : /answer 1/;
+    await pane.submit(command, async () => !before.test(await pane.screen()), offer);
     await pane.submit("question 2", asked(api, 2));
     await until("the new session's answer", async () => (await box.summon(["read", "post"])).stdout === "answer 2");
     const old = await box.summon(["read", resume]);
