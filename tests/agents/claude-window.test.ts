@@ -41,6 +41,16 @@ boxTest("claude: a reply keeps the window's draft and server, and another route 
   assert.notDeepEqual(await claudePids(box), before[0]);
 });
 
+boxTest("claude: a reply that the API refuses at once fails with the API's message", async (box) => {
+  new Pane(box);
+  const api = useAgent(box, "claude", [{ text: "One." }]);
+  answerOf(await box.run(["--name", "post"]));
+  for (let round = 0; round < 3; round++) {
+    api.play([{ status: 400 }]);
+    assertFails(await reply(box, `request ${round}`, "--timeout", "30s"), 70, /scripted refusal 400/);
+  }
+});
+
 boxTest("claude: after the user's Esc a reply restarts the window, and arrives once", async (box) => {
   const pane = new Pane(box);
   const api = useAgent(box, "claude", [{ text: "So far.", tool: AGENTS.claude.shell("echo hi") }, { after: NEVER }]);

@@ -53,6 +53,12 @@ class ClaudeWatcher implements Watcher {
   #wasIdle = false;
   /** A steer that comes too late for a turn is recorded as a prompt, though it belongs to the same turn of Summon's. */
   #steered = false;
+  /**
+   * A sent prompt is not in the transcript yet. Until it is, events are taken for another turn's, so the debug log is
+   * left unread, and the hooks that report a failure or a dialog are held.
+   */
+  #awaitsPrompt = false;
+  #heldHooks: unknown[] = [];
   #log: Transcript;
   #offers: Offers;
   #dialogs: Dialogs;
@@ -67,6 +73,7 @@ class ClaudeWatcher implements Watcher {
     // Removes the link that `tidy` made, so that this turn's retries are logged.
     removePath(this.#log.path);
     this.#log = new Transcript(this.#log.path);
+    this.#awaitsPrompt = true;
     return this.#offers.offer(handoff, false);
   }
 
@@ -90,6 +97,7 @@ class ClaudeWatcher implements Watcher {
   tidy(): void {
     this.#offers.close();
     this.#steered = false;
+    this.#awaitsPrompt = false;
     if (Deno.build.os !== "windows") attempt(() => Deno.symlinkSync("/dev/null", this.#log.path));
   }
 
@@ -103,6 +111,10 @@ class ClaudeWatcher implements Watcher {
     if (payload.transcript_path && payload.transcript_path !== this.#transcript?.path && !payload.agent_id) {
       this.#transcript = new Transcript(payload.transcript_path);
       this.#session = payload.session_id;
+    }
+    if (this.#awaitsPrompt && !["SessionStart", "Stop"].includes(payload.hook_event_name)) {
+      this.#heldHooks.push(value);
+      return [];
     }
     switch (payload.hook_event_name) {
       case "SessionStart":
@@ -140,7 +152,10 @@ class ClaudeWatcher implements Watcher {
     for (const row of this.#transcript?.newRows(claudeRow) ?? []) {
       if (!row.isSidechain && isSince(row.timestamp, this.context.since)) yield* this.#read(row);
     }
-    for (const line of this.#log.newLines()) yield* readDebugLogLine(line);
+    if (!this.#awaitsPrompt) {
+      for (const line of this.#log.newLines()) yield* readDebugLogLine(line);
+      for (const value of this.#heldHooks.splice(0)) yield* this.hook(value);
+    }
     const status = this.#dialogs.areOpen && this.#status();
     if (status) yield* this.#dialogs.readStatus(status);
     if (this.#subagentsRunning) return;
@@ -187,7 +202,10 @@ class ClaudeWatcher implements Watcher {
       yield* this.#dialogs.close();
       yield failureEvent("the turn was interrupted in the window, or a tool was refused there");
     }
-    if (origin.kind === "human" || (origin.kind === "plugin" && !this.#steered)) yield { type: "prompt", text };
+    if (origin.kind === "human" || (origin.kind === "plugin" && !this.#steered)) {
+      this.#awaitsPrompt = false;
+      yield { type: "prompt", text };
+    }
   }
 
   /** Esc before any output leaves no hook call and no row. Only Claude's status file shows it. */

@@ -51,6 +51,10 @@ export function watchInterface({ memo, since }: WatchContext<QwenMemo>): Watcher
     flushed = calls.length === 0;
     if (!flushed) yield* [{ type: "message", text: rowText(row) } as const, ...calls];
   }
+  /** Also read before a hook's failure or dialog, which is taken for another turn's until its prompt has been seen. */
+  function* readNewRows(): Generator<TurnEvent> {
+    for (const row of transcript?.newRows(qwenRow) ?? []) if (isSince(row.timestamp, since)) yield* readRow(row);
+  }
   return {
     // Esc ends a turn with no hook call and no row, and only the notice of an idle prompt follows. A background turn
     // writes to the same transcript, and calls no hook of this window.
@@ -85,10 +89,10 @@ export function watchInterface({ memo, since }: WatchContext<QwenMemo>): Watcher
           return [{ type: "closing", text: lastMessage }];
         case "StopFailure":
           submitted = undefined;
-          return [failureEvent(payload.error_details, payload.last_assistant_message, payload.error)];
+          return [...readNewRows(), failureEvent(payload.error_details, payload.last_assistant_message, payload.error)];
         default:
           if (payload?.notification_type === "permission_prompt") {
-            return [{ type: "needs-user", detail: payload.message }];
+            return [...readNewRows(), { type: "needs-user", detail: payload.message }];
           }
           if (payload?.notification_type !== "idle_prompt") return [];
           idleAt = Date.now();
@@ -98,7 +102,7 @@ export function watchInterface({ memo, since }: WatchContext<QwenMemo>): Watcher
       }
     },
     *poll() {
-      for (const row of transcript?.newRows(qwenRow) ?? []) if (isSince(row.timestamp, since)) yield* readRow(row);
+      yield* readNewRows();
       // Qwen does not wait for StopFailure, so the notice of an idle prompt can arrive first.
       if (idleAt && Date.now() - idleAt > STOP_HOOK_MS) yield* refusal();
       if (lastMessage === undefined || !flushed) return;
