@@ -4,23 +4,65 @@ import { join } from "node:path";
 import { watchInterface } from "../../src/agents/claude/watcher.ts";
 import { boxTest } from "../support/box.ts";
 
-const EARLY_REPORTS = {
-  retry: { log: "now [ERROR] API error (attempt 1/10): 500 overloaded\n" },
-  failure: { hook: { hook_event_name: "StopFailure", last_assistant_message: "400 too long" } },
-  "needs-user": { hook: { hook_event_name: "PermissionRequest", tool_name: "Bash", tool_input: { command: "ls" } } },
+const at = (second: number) => new Date(second * 1000).toISOString();
+const promptRow = (kind: string, promptId: string, second: number) => ({
+  type: "user",
+  timestamp: at(second),
+  promptId,
+  origin: { kind },
+  message: { content: promptId },
+});
+const [TYPED, SENT] = [promptRow("human", "typed", 1), promptRow("plugin", "sent", 3)];
+
+/** A window that has been sent a reply. `write` adds rows, and returns the events that follow the reply's prompt. */
+function replyIn(box) {
+  const [transcript, logFile, offerFile] = ["rows.jsonl", "debug.txt", "offer"].map((name) => join(box.home, name));
+  const watcher = watchInterface({ memo: { home: box.home, logFile, offerFile }, since: 0 });
+  watcher.hook({ hook_event_name: "SessionStart", session_id: "one", transcript_path: transcript });
+  watcher.send("sent");
+  const events = [];
+  const append = (file: string, lines: string[]) => {
+    Deno.writeTextFileSync(file, lines.map((line) => `${line}\n`).join(""), { append: true });
+    events.push(...watcher.poll(), ...watcher.poll());
+  };
+  return {
+    hook: (payload: object) => events.push(...watcher.hook(payload), ...watcher.poll()),
+    log: (line: string) => append(logFile, [line]),
+    write(...rows: object[]) {
+      append(transcript, rows.map((row) => JSON.stringify(row)));
+      const start = events.findIndex(({ type, text }) => type === "prompt" && text === "sent");
+      return events.slice(start + 1).map(({ type }) => type).filter((type) => type !== "working");
+    },
+  };
+}
+
+const REPORTS = {
+  retry: (window, _, second) => window.log(`${at(second)} [ERROR] API error (attempt 1/10): 500 overloaded`),
+  failure: (window, prompt_id) => window.hook({ hook_event_name: "StopFailure", prompt_id, error: "400" }),
+  "needs-user": (window, prompt_id) =>
+    window.hook({ hook_event_name: "PermissionRequest", prompt_id, tool_name: "Bash", tool_input: { command: "ls" } }),
 };
 
-for (const [type, { log, hook }] of Object.entries(EARLY_REPORTS)) {
+for (const [type, report] of Object.entries(REPORTS)) {
   boxTest(`a reply's ${type} event in Claude's window follows its prompt, even if it comes first`, (box) => {
-    const [transcript, logFile, offerFile] = ["rows.jsonl", "debug.txt", "offer"].map((name) => join(box.home, name));
-    const watcher = watchInterface({ memo: { home: box.home, logFile, offerFile }, since: 0 });
-    watcher.hook({ hook_event_name: "SessionStart", session_id: "one", transcript_path: transcript });
-    watcher.send("ping");
-    if (log) box.write(logFile, log);
-    const events = [...watcher.hook(hook), ...watcher.poll()];
-    const row = { type: "user", timestamp: new Date(), origin: { kind: "plugin" }, message: { content: "ping" } };
-    box.write(transcript, `${JSON.stringify(row)}\n`);
-    events.push(...watcher.poll(), ...watcher.poll());
-    assert.deepEqual(events.map((event) => event.type).filter((type) => type !== "working"), ["prompt", type]);
+    const window = replyIn(box);
+    window.write(TYPED);
+    report(window, "sent", 4);
+    assert.deepEqual(window.write(SENT), [type]);
+  });
+
+  boxTest(`a typed turn's ${type} event in Claude's window is not given to the reply behind it`, (box) => {
+    const window = replyIn(box);
+    report(window, "typed", 2);
+    assert.deepEqual(window.write(TYPED, SENT), []);
   });
 }
+
+boxTest("a typed turn's end in Claude's window does not end the reply behind it", (box) => {
+  const window = replyIn(box);
+  const summary = { type: "system", subtype: "stop_hook_summary", timestamp: at(2) };
+  window.hook({ hook_event_name: "Stop" });
+  assert.deepEqual(window.write(TYPED, summary, SENT), []);
+  window.hook({ hook_event_name: "Stop" });
+  assert.deepEqual(window.write(summary), ["closing", "end"]);
+});

@@ -12,6 +12,7 @@ const tasks = field.list({ type: field.text, status: field.text, description: fi
 export const claudeRow = eventCheck({
   ...MESSAGE_FIELDS,
   timestamp: field.text,
+  promptId: field.text,
   isSidechain: field.flag,
   isApiErrorMessage: field.flag,
   isMeta: field.flag,
@@ -47,6 +48,7 @@ export const claudeHook = eventCheck({
   hook_event_name: z.enum(["SessionStart", "Stop", "StopFailure", "PermissionRequest", "Notification"]),
   session_id: field.text,
   transcript_path: field.text,
+  prompt_id: field.text,
   agent_id: field.text,
   last_assistant_message: field.text,
   background_tasks: tasks,

@@ -31,6 +31,11 @@ const DIALOG_NOTIFICATIONS = ["agent_needs_input", "elicitation_dialog"];
 const STATUS_INTERVAL_MS = 2000;
 const FLUSH_MS = 1000;
 
+interface HookCall {
+  payload: EventOf<typeof claudeHook>;
+  waiting?: EventOf<typeof waitingHook>;
+}
+
 export function watchInterface(context: WatchContext<ClaudeMemo>): Watcher {
   return new ClaudeWatcher(context);
 }
@@ -58,7 +63,9 @@ class ClaudeWatcher implements Watcher {
    * left unread, and the hooks that report a failure or a dialog are held.
    */
   #awaitsPrompt = false;
-  #heldHooks: unknown[] = [];
+  #heldCalls: HookCall[] = [];
+  /** When the last sent prompt entered. Older lines of the debug log are about a turn that the user typed. */
+  #enteredAt = 0;
   #log: Transcript;
   #offers: Offers;
   #dialogs: Dialogs;
@@ -112,40 +119,37 @@ class ClaudeWatcher implements Watcher {
       this.#transcript = new Transcript(payload.transcript_path);
       this.#session = payload.session_id;
     }
-    if (this.#awaitsPrompt && !["SessionStart", "Stop"].includes(payload.hook_event_name)) {
-      this.#heldHooks.push(value);
+    if (payload.hook_event_name === "SessionStart") return [...sessionEvent(payload.session_id), { type: "working" }];
+    if (payload.hook_event_name === "Stop") {
+      this.#stops++;
+      this.#subagentsRunning = payload.background_tasks.some((task) =>
+        task.type === "subagent" && task.status === "running"
+      );
+      return [
+        this.#subagentsRunning || this.#offers.awaitsAnswer
+          ? { type: "resumes" }
+          : { type: "closing", text: payload.last_assistant_message },
+      ];
+    }
+    if (this.#awaitsPrompt) {
+      this.#heldCalls.push({ payload, waiting });
       return [];
     }
-    switch (payload.hook_event_name) {
-      case "SessionStart":
-        return [...sessionEvent(payload.session_id), { type: "working" }];
-      case "Stop":
-        this.#stops++;
-        this.#subagentsRunning = payload.background_tasks.some((task) =>
-          task.type === "subagent" && task.status === "running"
-        );
-        return [
-          this.#subagentsRunning || this.#offers.awaitsAnswer
-            ? { type: "resumes" }
-            : { type: "closing", text: payload.last_assistant_message },
-        ];
-      case "StopFailure":
-        return [...this.poll(), failureEvent(payload.last_assistant_message, payload.error)];
-      case "PermissionRequest": {
-        const request = { tool: payload.tool_name, input: payload.tool_input };
-        // The call's own row comes first, since any later event would say that the dialog has closed.
-        if (waiting) return [...this.poll(), ...this.#dialogs.open(request, waiting)];
-        const { kind, text } = questionFor("", request);
-        return [{
-          type: "needs-user",
-          detail: `a dialog about ${kind === "question" ? `${request.tool}: ` : ""}${text}`,
-        }];
-      }
-      default:
-        return DIALOG_NOTIFICATIONS.includes(payload.notification_type)
-          ? [{ type: "needs-user", detail: payload.message }]
-          : [];
+    // The rows come first, since a failure ends the turn, and any later event would say that a dialog has closed.
+    const rows = waiting || payload.hook_event_name === "StopFailure" ? [...this.poll()] : [];
+    return [...rows, ...this.#readFailureOrDialog({ payload, waiting })];
+  }
+
+  #readFailureOrDialog({ payload, waiting }: HookCall): TurnEvent[] {
+    if (payload.hook_event_name === "StopFailure") return [failureEvent(payload.last_assistant_message, payload.error)];
+    if (payload.hook_event_name === "Notification") {
+      const isDialog = DIALOG_NOTIFICATIONS.includes(payload.notification_type);
+      return isDialog ? [{ type: "needs-user", detail: payload.message }] : [];
     }
+    const request = { tool: payload.tool_name, input: payload.tool_input };
+    if (waiting) return this.#dialogs.open(request, waiting);
+    const { kind, text } = questionFor("", request);
+    return [{ type: "needs-user", detail: `a dialog about ${kind === "question" ? `${request.tool}: ` : ""}${text}` }];
   }
 
   *poll(): Generator<TurnEvent> {
@@ -153,8 +157,8 @@ class ClaudeWatcher implements Watcher {
       if (!row.isSidechain && isSince(row.timestamp, this.context.since)) yield* this.#read(row);
     }
     if (!this.#awaitsPrompt) {
-      for (const line of this.#log.newLines()) yield* readDebugLogLine(line);
-      for (const value of this.#heldHooks.splice(0)) yield* this.hook(value);
+      for (const line of this.#log.newLines()) yield* readDebugLogLine(line, this.#enteredAt);
+      for (const call of this.#heldCalls.splice(0)) yield* this.#readFailureOrDialog(call);
     }
     const status = this.#dialogs.areOpen && this.#status();
     if (status) yield* this.#dialogs.readStatus(status);
@@ -196,16 +200,27 @@ class ClaudeWatcher implements Watcher {
     }
   }
 
-  *#readUser({ origin, message }: ClaudeRow): Generator<TurnEvent> {
+  *#readUser(row: ClaudeRow): Generator<TurnEvent> {
+    const { origin, message } = row;
     const text = message.content[0]?.text ?? "";
     if (text.startsWith("[Request interrupted by user")) {
       yield* this.#dialogs.close();
       yield failureEvent("the turn was interrupted in the window, or a tool was refused there");
     }
-    if (origin.kind === "human" || (origin.kind === "plugin" && !this.#steered)) {
-      this.#awaitsPrompt = false;
-      yield { type: "prompt", text };
+    if (origin.kind === "plugin" && this.#awaitsPrompt) yield* this.#closeEarlierTurns(row);
+    if (origin.kind === "human" || (origin.kind === "plugin" && !this.#steered)) yield { type: "prompt", text };
+  }
+
+  /** A sent prompt can queue behind a turn that the user has just typed, whose failure or end must not count for it. */
+  *#closeEarlierTurns({ promptId, timestamp }: ClaudeRow): Generator<TurnEvent> {
+    this.#awaitsPrompt = false;
+    this.#enteredAt = Date.parse(timestamp);
+    this.#endedStops = this.#recordedStops;
+    for (const call of this.#heldCalls.splice(0)) {
+      if (call.payload.prompt_id === promptId) this.#heldCalls.push(call);
+      else yield* this.#readFailureOrDialog(call);
     }
+    yield* this.#dialogs.close();
   }
 
   /** Esc before any output leaves no hook call and no row. Only Claude's status file shows it. */
@@ -227,10 +242,10 @@ class ClaudeWatcher implements Watcher {
 }
 
 /** The events of one line of the interface's debug log, which notes each failed attempt at an API call. */
-function readDebugLogLine(line: string): TurnEvent[] {
-  const [, attempt, attempts, status, said] =
-    /^\S+ \[ERROR\] API error \(attempt (\d+)\/(\d+)\): (\d{3})?(.*)/.exec(line) ?? [];
-  if (!attempt) return [];
+function readDebugLogLine(line: string, since: number): TurnEvent[] {
+  const [, time, attempt, attempts, status, said] =
+    /^(\S+) \[ERROR\] API error \(attempt (\d+)\/(\d+)\): (\d{3})?(.*)/.exec(line) ?? [];
+  if (!attempt || !isSince(time, since)) return [];
   const words = valueAt(parseRow(said.slice(said.indexOf("{"))), "error", "message") ??
     said.replace(/^(\s|undefined|\d{3})+/, "");
   const reason = [status, words].filter(Boolean).join(" ");
