@@ -14,12 +14,12 @@ import { trackChanges } from "./changes.ts";
 import { FeedWriter } from "./feed.ts";
 import type { ClaimedRun, RunFolder } from "./folder.ts";
 import { type Ack, type Message, workerFolderOf } from "./inbox.ts";
-import { storeToken } from "./names.ts";
 import { Notifier } from "./notifier.ts";
 import { OpenQuestions } from "./questions.ts";
 import { cancelledError, Interruption, timeoutError } from "./record.ts";
 import { noteDelivery, Steering, withdrawOffer } from "./steering.ts";
 import { reportStop, type RequestState } from "./stop-report.ts";
+import { storeToken } from "./token-files.ts";
 
 const TICK_MS = 250;
 const HEARTBEAT_MS = 1000;

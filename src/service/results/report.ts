@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import type { PermissionLevel, RunMode } from "../../config/choices.ts";
-import { isTaken } from "../../runs/names.ts";
+import { isTaken } from "../../runs/token-files.ts";
 import { type RunRecord, tokenOf } from "../../runs/record.ts";
 import type { Failure, Outcome } from "../../turn/outcome.ts";
 import { type PublicQuestion, publicQuestion, type Question } from "../../turn/question.ts";

@@ -1,7 +1,7 @@
 import { attempt } from "../../os/attempt.ts";
 import type { Run, RunFolder } from "../../runs/folder.ts";
 import { rememberEnd } from "../../runs/memory.ts";
-import { unbindNames } from "../../runs/names.ts";
+import { unbindNames } from "../../runs/token-files.ts";
 import type { RunRecord } from "../../runs/record.ts";
 import type { RunState } from "../../runs/state.ts";
 import type { Outcome } from "../../turn/outcome.ts";

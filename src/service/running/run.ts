@@ -3,12 +3,10 @@ import { SummonError } from "../../base/errors.ts";
 import type { Host } from "../../base/host.ts";
 import { isWider } from "../../config/choices.ts";
 import { isStartedByAgent } from "../../launch/environment.ts";
-import { statOf } from "../../os/files.ts";
 import { resolveRoute, type Route, type Selection } from "../../route/route.ts";
 import { type Conversation, decodeToken, encodeToken } from "../../route/token.ts";
 import { newRunId } from "../../runs/folder.ts";
 import { forgetOldest, memoryFolder } from "../../runs/memory.ts";
-import { bindName, isTaken, nameFile, storedName } from "../../runs/names.ts";
 import { WINDOW_TURN } from "../../turn/progress.ts";
 import { recordHolding } from "../../workspace/worktree/record.ts";
 import type { Listener } from "../results/listener.ts";
@@ -97,8 +95,9 @@ export async function startTurn(
   continued?: Continued,
 ): Promise<RunResult> {
   const until = Date.now() + (options.forMs ?? Infinity);
-  const name = options.name && storedName(options.name, host);
-  const tokenFiles = [...new Set([name ?? [], continued?.names ?? []].flat())].map((name) => nameFile(name, host));
+  const names = options.name !== undefined || continued?.names.length
+    ? new (await import("../steps/naming.ts")).RunNames(options.name, continued?.names ?? [], host)
+    : undefined;
   const config = await currentConfig(host);
   const cwd = selection.resume?.cwd;
   const notes = cwd && recordHolding(cwd, host)
@@ -116,17 +115,14 @@ export async function startTurn(
     runnable.protocol.controls?.({ route, host, interactive: false }).includes("ask");
   const attached = !options.detach && options.forMs === undefined && !runnable.terminal && !outlives;
   const warnings = [...permissionWarnings(runnable.route), ...nameWarnings(runnable.route, options)];
-  const nameChanges = name && statOf(nameFile(name, host))
-    ? (await import("../steps/naming.ts")).takeName(name, continued?.known, config, host)
-    : [];
-  warnings.push(...nameChanges);
+  warnings.push(...names?.take(continued?.known, config) ?? []);
   const id = newRunId();
-  const handle = name ?? continued?.known.names[0];
+  const handle = names?.given ?? continued?.known.names[0];
   const memory = continued?.known.memory?.path ?? (config.defaults.remember ? memoryFolder(host, id) : undefined);
   const run = await readAndPrepare(options, runnable, {
     id,
     attached,
-    tokenFiles,
+    tokenFiles: names?.files,
     handle,
     memory,
     isByToken: continued?.isByToken,
@@ -134,15 +130,9 @@ export async function startTurn(
     notes,
     urgency: options.urgency,
   });
-  const undoNames = tokenFiles.map((file) => bindName(file, run.record));
-  if (name && isTaken(nameFile(name, host), run.record, [run.record.continues])) {
-    run.plan.warnings = run.plan.warnings.filter((warning) => !nameChanges.includes(warning));
-    run.plan.warnings.push(
-      `${nameFile(name, host)} cannot be written, so "${name}" still means the earlier conversation`,
-    );
-  }
+  const giveNamesBack = names?.bind(run);
   const unstarted = (error: unknown): never => {
-    if (!run.folder.has("run")) undoNames.forEach((undo) => undo());
+    if (!run.folder.has("run")) giveNamesBack?.();
     throw error;
   };
 
