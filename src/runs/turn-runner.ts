@@ -121,10 +121,10 @@ export class TurnRunner {
     await this.#stopping;
     await this.#steering.end();
     const error = this.#error && !steered ? await reportStop(this.run, this.#error, this.#request) : undefined;
-    const streams = this.#session?.streams();
+    const prompted = this.#session;
     this.#session = undefined;
     this.#turn.sessionId ??= record.continues;
-    let outcome = steered ?? conclude(this.#turn, plan, streams, error);
+    let outcome = steered ?? conclude(this.#turn, plan, () => prompted?.streams(), error);
     try {
       outcome = await addChanges?.(outcome) ?? outcome;
       this.#steering.share(outcome);

@@ -21,8 +21,11 @@ export interface AnswerRules {
 
 const MAX_MESSAGE_LENGTH = 2000;
 
+/** Gives the end of the agent's output, which only a failure shows. */
+type ReadStreams = () => Streams | undefined;
+
 /** The outcome of a turn, with no key left in it. `error` is why Summon stopped waiting for the turn, if it did. */
-export function conclude(turn: Turn, rules: AnswerRules, streams?: Streams, error?: SummonError): Outcome {
+export function conclude(turn: Turn, rules: AnswerRules, streams: ReadStreams, error?: SummonError): Outcome {
   const hide = (text: string): string => redactMessage(text, rules.secrets);
   const common = {
     sessionId: turn.sessionId,
@@ -48,7 +51,7 @@ export function conclude(turn: Turn, rules: AnswerRules, streams?: Streams, erro
       ...failure!,
       message: hide(failure!.message).slice(0, MAX_MESSAGE_LENGTH),
       hint: failure!.hint && hide(failure!.hint),
-      ...streams,
+      ...streams(),
     },
   };
 }
@@ -70,7 +73,7 @@ function withRemedy(failure: Failure | undefined, { access }: AnswerRules): Fail
   return failure && { ...failure, hint: failure.hint ?? remedyFor(words!, access) ?? null };
 }
 
-function failureIn({ verdict, exit }: Turn, answered: boolean, streams?: Streams): Failure | undefined {
+function failureIn({ verdict, exit }: Turn, answered: boolean, streams: ReadStreams): Failure | undefined {
   const byAgent = (code: ErrorCode, message: string, hint?: string): Failure => ({
     ...failureOf(new SummonError(code, message, hint)),
     source: "agent",
@@ -82,7 +85,7 @@ function failureIn({ verdict, exit }: Turn, answered: boolean, streams?: Streams
     const how = exit.signal ? `was killed by ${exit.signal}` : `exited with code ${exit.code}`;
     // A code that a shell would see as 0, such as 256 on Windows, must not pass for success.
     const exit_code = exit.code % 256 === 0 ? 1 : exit.code;
-    const said = stated?.message ?? troubleIn(streams?.stderr);
+    const said = stated?.message ?? troubleIn(streams()?.stderr);
     return { ...byAgent("agent_exit", `the agent ${how}${said ? `: ${said}` : ""}`, stated?.hint), exit_code };
   }
   if (stated?.exitCode) {
