@@ -10,7 +10,7 @@ import { type Figures, ms, type Rig } from "./rig.ts";
 
 const ACP_AGENT = fileURLToPath(new URL("acp-agent.mjs", import.meta.url));
 const IDLE_SECONDS = 20;
-export const EMPTY: Program = { ...PROGRAMS[0], name: "empty", entry: "scripts/bench/empty.ts" };
+export const EMPTY: Program = { name: "empty", entry: "scripts/bench/empty.ts", flags: PROGRAMS[0].flags };
 
 /** What Summon adds to an instant agent, beside the empty program and acpx. */
 export async function* startUp(rig: Rig): Figures {

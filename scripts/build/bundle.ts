@@ -30,7 +30,7 @@ export async function bundle(entry: string, folder: string): Promise<string> {
   return join(folder, basename(entry).replace(/\.ts$/, ".js"));
 }
 
-function denoBundle(...args: string[]): Promise<string> {
+export function denoBundle(...args: string[]): Promise<string> {
   return output([Deno.execPath(), "bundle", "--quiet", "--minify", ...args], { cwd: ROOT });
 }
 

@@ -3,6 +3,7 @@ import { reasonOf } from "../../src/base/errors.ts";
 import { posixCommand } from "../../src/os/quoting.ts";
 import { condaClient, condaPackage } from "../tools/cache.ts";
 import { output } from "../tools/command.ts";
+import { appendProgram } from "./appendix.ts";
 import { bundle } from "./bundle.ts";
 import { PROGRAMS } from "./programs.ts";
 import { pathToFileURL } from "node:url";
@@ -24,9 +25,12 @@ export async function compile(way: Way, folder: string, target?: string, program
     const draft = join(folder, `new-${program.name}${extension}`);
     try {
       const flags = ["--no-config", "--no-check", ...program.flags, ...target ? ["--target", target] : []];
-      await output([deno, "compile", ...flags, "--output", draft, await bundle(program.entry, work)], {
+      const { entry, runtime } = way === "offline" && Deno.build.os === "linux" && program.mainModule
+        ? await appendProgram(program.mainModule, deno, work)
+        : { entry: await bundle(program.entry, work), runtime: deno };
+      await output([deno, "compile", ...flags, "--output", draft, entry], {
         cwd: work,
-        env: way === "offline" ? { DENORT_BIN: deno, DENO_DIR: join(work, "cache") } : {},
+        env: way === "offline" ? { DENORT_BIN: runtime, DENO_DIR: join(work, "cache") } : {},
       });
       // Deno 1.41 leaves its output writable by everyone.
       if (Deno.build.os !== "windows") Deno.chmodSync(draft, 0o755);
