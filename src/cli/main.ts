@@ -6,9 +6,9 @@ import { failureOf } from "../turn/outcome.ts";
 import { printLines, say, writeRaw } from "./output/print.ts";
 import { sayExit, sayFailure } from "./output/report.ts";
 import { isScreen, voice } from "./output/voice.ts";
-import { parseArguments } from "./usage/arguments.ts";
-import { COMMANDS, requiredWords } from "./usage/commands.ts";
+import { parseArguments, requiredWords } from "./usage/arguments.ts";
 import { HELP, VERSION_FLAG } from "./usage/flags.ts";
+import { TURN_COMMANDS } from "./usage/turn-commands.ts";
 
 /** Runs a command line, reports whatever it throws, and exits with its code. */
 export async function main(args: string[]): Promise<never> {
@@ -33,8 +33,11 @@ async function dispatch(args: string[]): Promise<number> {
  * @throws {SummonError} for bad usage, or when the command fails.
  */
 async function runCommand(args: string[]): Promise<number> {
-  const name = [args.slice(0, 2).join(" "), args[0]].find((name) => Object.hasOwn(COMMANDS, name));
-  const command = name ? COMMANDS[name] : undefined;
+  const commands = Object.hasOwn(TURN_COMMANDS, args[0])
+    ? TURN_COMMANDS
+    : (await import("./usage/commands.ts")).COMMANDS;
+  const name = [args.slice(0, 2).join(" "), args[0]].find((name) => Object.hasOwn(commands, name));
+  const command = name ? commands[name] : undefined;
   const required = command ? requiredWords(command).length : 0;
   // Before the flags are parsed, since that can fail.
   if (isScreen(Deno.stderr) && !args.includes("--json")) {

@@ -2,12 +2,32 @@ import { parseArgs } from "node:util";
 import { SummonError, usageError } from "../../base/errors.ts";
 import type { Flag, Flags } from "./flags.ts";
 
+/** A command takes its words, then its flags in camel case, then the host, and returns its exit code. */
+type Handler = (...args: never[]) => number | Promise<number>;
+
+export interface Command {
+  /** In this and in `example`, the help fills in `{callers}`, the callers' names, and `{caller}`, the first of them. */
+  purpose: string;
+  /** The names of its positional arguments. The last ones may be in brackets, and are undefined when left out. */
+  words?: string[];
+  flags: Flags;
+  /** What follows the command's name in the help's example. */
+  example?: string;
+  /** Imports the command's function. Loading every command at the start would slow each run. */
+  load(): Promise<Handler>;
+}
+
 export interface Arguments {
   words: string[];
   flags: Record<string, unknown>;
   warnings: string[];
   /** The first flag that the command does not have, as it was typed. */
   unknown?: string;
+}
+
+/** The positional arguments that a command cannot do without. */
+export function requiredWords({ words = [] }: Command): string[] {
+  return words.filter((word) => !word.startsWith("["));
 }
 
 /**

@@ -1,10 +1,8 @@
 // Every command, with its flags and its help. The parser and the help are both made from this table.
-import { reply, run } from "../commands/run.ts";
+import type { Command } from "./arguments.ts";
 import {
   API,
-  ASK,
   DRY_RUN,
-  type Flags,
   FOR,
   JSON_FLAG,
   LAST,
@@ -17,52 +15,12 @@ import {
   without,
   WORKTREE,
 } from "./flags.ts";
-
-/** A command takes its words, then its flags in camel case, then the host, and returns its exit code. */
-type Handler = (...args: never[]) => number | Promise<number>;
-
-export interface Command {
-  /** In this and in `example`, the help fills in `{callers}`, the callers' names, and `{caller}`, the first of them. */
-  purpose: string;
-  /** The names of its positional arguments. The last ones may be in brackets, and are undefined when left out. */
-  words?: string[];
-  flags: Flags;
-  /** What follows the command's name in the help's example. */
-  example?: string;
-  /** Imports the command's function. Loading every command at the start would slow each run. */
-  load(): Promise<Handler>;
-}
+import { TURN_COMMANDS } from "./turn-commands.ts";
 
 /** The commands, under the headings of the help. */
 export const COMMAND_GROUPS: Record<string, Record<string, Command>> = {
   "Ask an agent": {
-    run: {
-      purpose: "hand a request to an agent",
-      words: ["[TEXT]"],
-      flags: {
-        ...TURN,
-        ...ASK,
-        ...WORKTREE,
-        ...SESSION,
-        resume: { value: "TOKEN", takes: "anything", help: "continue a conversation on a route that is chosen anew" },
-      },
-      example: "-p deepseek --name tour 'Explain this project.'",
-      load: () => Promise.resolve(run),
-    },
-    reply: {
-      purpose: "continue a conversation, in its window if that is open",
-      words: ["CONVERSATION", "[TEXT]"],
-      flags: {
-        ...LAST,
-        ...TURN,
-        ...ASK,
-        steer: { help: "put the words into the running turn, and get its answer" },
-        interrupt: { help: "stop the running turn and its commands first" },
-        fork: { help: "go on in a copy, and leave the conversation as it is" },
-      },
-      example: "tour 'Now the tests.'",
-      load: () => Promise.resolve(reply),
-    },
+    ...TURN_COMMANDS,
     compare: {
       purpose: "give one request to several profiles at once",
       words: ["[TEXT]"],
@@ -319,8 +277,3 @@ export const COMMAND_GROUPS: Record<string, Record<string, Command>> = {
 
 /** Every command, by its name of one or two words. */
 export const COMMANDS: Record<string, Command> = Object.assign({}, ...Object.values(COMMAND_GROUPS));
-
-/** The positional arguments that a command cannot do without. */
-export function requiredWords({ words = [] }: Command): string[] {
-  return words.filter((word) => !word.startsWith("["));
-}

@@ -3,7 +3,8 @@ import { nearestName } from "../../base/suggestion.ts";
 import { callerNames } from "../../service/settings/connect.ts";
 import { columns, printLines, writeRaw } from "../output/print.ts";
 import { isScreen } from "../output/voice.ts";
-import { COMMAND_GROUPS, COMMANDS, requiredWords } from "./commands.ts";
+import { requiredWords } from "./arguments.ts";
+import { COMMAND_GROUPS, COMMANDS } from "./commands.ts";
 import { HELP } from "./flags.ts";
 import type { HelpPage } from "./help-page.ts";
 
