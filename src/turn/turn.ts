@@ -1,8 +1,8 @@
 import { SummonError } from "../base/errors.ts";
 import { MAX_OUTPUT_LENGTH, megabytes } from "../base/limits.ts";
 import { utf8Size } from "../os/text.ts";
+import { callText, RecentCalls } from "./calls.ts";
 import type { Exit, TurnEvent, Verdict } from "./events.ts";
-import { callText, RecentCalls } from "./steps.ts";
 
 export interface Usage {
   input_tokens: number;
