@@ -2,8 +2,6 @@ import delay from "delay";
 import { asSummonError, SummonError } from "../base/errors.ts";
 import type { Screen, Session } from "../launch/session.ts";
 import { attempt } from "../os/attempt.ts";
-import { descendantsOf } from "../os/process-tree.ts";
-import { listProcesses } from "../os/processes.ts";
 import { conclude } from "../turn/conclusion.ts";
 import type { TurnEvent } from "../turn/events.ts";
 import type { Outcome } from "../turn/outcome.ts";
@@ -102,7 +100,7 @@ export class TurnRunner {
     let addChanges: ((outcome: Outcome) => Promise<Outcome>) | undefined;
     try {
       await this.#waitForRunsAhead();
-      steered = this.#error ? undefined : folder.read("steered");
+      steered = record.steers && !this.#error ? folder.read("steered") : undefined;
       if (steered?.sessionId) this.#storeSession(steered.sessionId);
       // A turn that took the words and shared no outcome has died. A turn of their own would send them twice.
       if (record.steers && !steered && !this.#error && await withdrawOffer(folder) !== "not delivered") {
@@ -257,6 +255,8 @@ export class TurnRunner {
   /** If this worker is killed, the agent and its shell die with it, and then nothing shows whose the shell's children are. */
   async #noteCommands(): Promise<void> {
     this.#toolAt = undefined;
+    const { descendantsOf } = await import("../os/process-tree.ts");
+    const { listProcesses } = await import("../os/processes.ts");
     const { worker } = this.run;
     const agent = worker.agent ?? workerFolderOf(this.run).read("window")?.agent;
     worker.commands = agent && descendantsOf(agent, await listProcesses() ?? []);
