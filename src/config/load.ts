@@ -48,8 +48,8 @@ export async function loadConfig(host: Host, footprint: Footprint, userText?: st
     await readLayer(shipped, host) ?? SHIPPED,
     await readLayer(user, host, userText),
     await readLayer(local, host),
-  ];
-  return layers.reduce<Config>((config, layer) => mergeLayers(withoutReplacedEntries(config, layer), layer ?? {}), {
+  ].filter((layer) => layer !== undefined);
+  return layers.reduce<Config>((config, layer) => mergeLayers(withoutReplacedEntries(config, layer), layer), {
     ...BASE,
     footprint,
   });
@@ -59,17 +59,15 @@ export async function loadConfig(host: Host, footprint: Footprint, userText?: st
  * Drops the entries that the layer replaces. A user's own executor or task can have a name that is shipped too, and merging
  * would make that executor speak ACP, or give that task a diff. Every other entry merges, and keeps its shipped limits.
  */
-function withoutReplacedEntries(config: Config, layer?: Layer): Config {
+function withoutReplacedEntries(config: Config, layer: Layer): Config {
   const executors = Object.entries(config.executors).flatMap(([name, executor]): [string, Executor][] => {
-    const stated = entryOf(layer?.executors, name);
+    const stated = entryOf(layer.executors, name);
     if (executor.protocol !== "acp" || !stated?.command) return [[name, executor]];
     if (isOtherThanAcp(stated)) return [];
     // An ACP agent that is stated in full keeps the limits. The shipped arguments are for another program.
     return [[name, stated.protocol ? { ...executor, background: { ...executor.background, args: [] } } : executor]];
   });
-  const tasks = Object.entries(config.tasks).filter(([name]) =>
-    !replacesShippedTask(name, entryOf(layer?.tasks, name))
-  );
+  const tasks = Object.entries(config.tasks).filter(([name]) => !replacesShippedTask(name, entryOf(layer.tasks, name)));
   return { ...config, executors: Object.fromEntries(executors), tasks: Object.fromEntries(tasks) };
 }
 

@@ -84,14 +84,15 @@ export function planLaunch(input: PlanInput): LaunchPlan {
     : undefined;
   const { id, path, events, scratch } = input.folder;
   const { permissions, model, skill, addDirs } = route;
+  const given = variablesGivenToAgent(route.settings, api, host);
   return {
     ...command,
     protocol: executor.protocol,
     driver: protocol.driver ?? (hasInterface ? "interface" : "stream"),
     view: interactive ? "interface" : inWindow ? "live" : "none",
     folder: { id, path, events, scratch },
-    secrets: secretsIn([host.env, ...variablesGivenToAgent(route.settings, api, host)], profile.required_env),
-    credentials: secretsIn(variablesGivenToAgent(route.settings, api, host), profile.required_env),
+    secrets: secretsIn([host.env, ...given], profile.required_env),
+    credentials: secretsIn(given, profile.required_env),
     access: { profile: route.profile.value, keyFile: api.file, login: executor.login },
     restoreAnswer: !route.schema && (task.restore_answer ?? true),
     wantsJson: Boolean(route.schema),

@@ -87,11 +87,13 @@ export function resumeToken(
 }
 
 const MAX_NAMED_CHANGES = 10;
+// deno-lint-ignore no-control-regex
+const CONTROL = /[\0-\x1f\x7f-\x9f]/;
 
 /** The changed files in one short line. */
 export function changeSummary(changes: FileChange[]): string {
   const named = changes.slice(0, MAX_NAMED_CHANGES).map(({ path, kind }) =>
-    `${/\p{Cc}/u.test(path) ? JSON.stringify(path) : path} (${kind})`
+    `${CONTROL.test(path) ? JSON.stringify(path) : path} (${kind})`
   );
   return `changed files: ${named.join(", ")}${
     changes.length > named.length ? `, and ${changes.length - named.length} more` : ""
