@@ -80,6 +80,17 @@ for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const) {
   });
 }
 
+fakeTest("a run whose executable has been replaced still loads the code that stops its agent", async (box, fake) => {
+  needs("POSIX signals");
+  fake.does(...STUBBORN);
+  const run = box.start(["run"], { stdin: "ping" });
+  await fake.reached("mark");
+  Deno.renameSync(box.write(`${box.program}.new`, "another release", 0o755), box.program);
+  run.child.kill("SIGTERM");
+  assertFails(await run.done, 130, /cancelled by SIGTERM/);
+  assert.deepEqual(await box.processes(true), []);
+});
+
 fakeTest("a kill of the caller's process group takes an attached agent with it", async (box, fake) => {
   fake.does(["gate"]);
   const run = box.start(["run"], { stdin: "ping" });
