@@ -95,7 +95,7 @@ export async function startTurn(
   continued?: Continued,
 ): Promise<RunResult> {
   const until = Date.now() + (options.forMs ?? Infinity);
-  const names = options.name !== undefined || continued?.names.length
+  const names = options.name || continued?.names.length
     ? new (await import("../steps/naming.ts")).RunNames(options.name, continued?.names ?? [], host)
     : undefined;
   const config = await currentConfig(host);

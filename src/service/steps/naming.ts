@@ -18,7 +18,7 @@ export class RunNames {
 
   /** @throws {SummonError} for a word that cannot be a name. */
   constructor(given: string | undefined, kept: string[], private host: Host) {
-    this.given = given === undefined ? undefined : storedName(given, host);
+    this.given = given ? storedName(given, host) : undefined;
     this.files = [...new Set([this.given ?? [], kept].flat())].map((name) => nameFile(name, host));
   }
 
