@@ -39,7 +39,10 @@ export async function appendProgram(mainModule: string, deno: string, folder: st
   return { entry, runtime };
 }
 
-/** A bundle's chunks as CommonJS, since only the runtime can load an ES module. */
+/**
+ * A bundle's chunks as CommonJS, because the loader uses `eval`, which cannot run an ES module. Rollup also joins all that
+ * the entry imports statically into one chunk.
+ */
 async function asCommonJs(entry: string): Promise<OutputChunk[]> {
   const { rollup } = await import("rollup");
   const build = await rollup({
