@@ -5,6 +5,8 @@ import { copySkillFolder } from "../build/skill-folder.ts";
 import { type Figures, ms, type Rig } from "./rig.ts";
 
 const MAX_RATIO = 1.1;
+/** With a fifth as many rounds, noise moves the ratio by 0.07, which is most of what the target allows. */
+const ROUNDS = 500;
 
 /** The path of the released commit's program, compiled the same way as this build. */
 export async function releasedProgram(rig: Rig): Promise<string> {
@@ -21,7 +23,7 @@ export async function releasedProgram(rig: Rig): Promise<string> {
 export async function* besideReleased(rig: Rig): Figures {
   const released = await releasedProgram(rig);
   rig.useAgent("cat >/dev/null; echo PONG");
-  const [before, now] = await rig.medians([[released, ...rig.run().slice(1)], rig.run()], 100, 2);
+  const [before, now] = await rig.medians([[released, ...rig.run().slice(1)], rig.run()], ROUNDS, 2);
   const verdict = now / before <= MAX_RATIO ? "met" : "**missed**";
   yield [
     `a background run, beside commit ${RELEASED}`,
