@@ -1,6 +1,6 @@
 // What Summon remembers of a conversation: a folder with its latest token, and one small file for each of its runs.
 // No file has two writers at once, so simultaneous runs need no lock. Nothing here holds a request, an answer or a key.
-import { basename, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { type Host, summonHome } from "../base/host.ts";
 import { parseJson } from "../base/json.ts";
 import { isWider } from "../config/choices.ts";
@@ -47,10 +47,9 @@ export function rememberedConversation(path?: string): Conversation | undefined 
   return path ? tryDecodeToken(peekText(memoryTokenFile(path))?.trim()) : undefined;
 }
 
-/** Every remembered conversation, newest first. */
+/** Every remembered conversation, newest first. Those beyond the limit are forgotten first, so no command finds one. */
 export function allMemories(host: Host): Memory[] {
-  const root = memoryFolder(host);
-  const memories = namesIn(root).filter(isRunId).flatMap((id) => readMemory(join(root, id)) ?? []);
+  const memories = keepLastUsed(memoryFolder(host)).flatMap((path) => readMemory(path) ?? []);
   return memories.sort((a, b) => b.latest.startedAt - a.latest.startedAt);
 }
 
@@ -82,6 +81,8 @@ export function rememberStart(record: RunRecord, path: string, isByToken = false
   const before = rememberedConversation(path)?.settings?.permissions;
   const widens = before && record.settings?.permissions && isWider(record.settings.permissions, before);
   if (!remember(path, { ...record, handle }, widens ? undefined : tokenOf(record))) return record;
+  // For a user who never looks a conversation up. It is slow, so one run in 16 does it: run ids are random and hexadecimal.
+  if (record.id.endsWith("0")) keepLastUsed(dirname(path));
   const tokenFiles = [...record.tokenFiles ?? [], ...widens && isByToken ? [] : [memoryTokenFile(path)]];
   return { ...record, handle, memory: path, tokenFiles };
 }
@@ -115,16 +116,19 @@ function writeRun(path: string, run: RememberedRun): void {
   writeAtomically(runFile(path, run), JSON.stringify({ id, handle, profile, executor, cwd, startedAt, state }));
 }
 
-/** Keeps the conversations that were last used. Each run changes its conversation's folder, so that folder's time tells. */
-export function forgetOldest(host: Host): void {
-  const root = memoryFolder(host);
-  const ids = namesIn(root).filter(isRunId);
-  if (ids.length <= MAX_REMEMBERED) return;
-  const byUse = ids.map((id) => `${root}/${id}`).map((path) => ({ path, usedAt: statOf(path)?.mtime?.getTime() ?? 0 }))
-    .sort((a, b) => b.usedAt - a.usedAt);
-  for (const { path } of byUse.slice(MAX_REMEMBERED)) {
+/**
+ * Forgets all but the conversations that were last used, and returns the folders of those. Each run changes its
+ * conversation's folder, so that folder's time tells.
+ */
+function keepLastUsed(root: string): string[] {
+  const paths = namesIn(root).filter(isRunId).map((id) => join(root, id));
+  if (paths.length <= MAX_REMEMBERED) return paths;
+  const byUse = paths.map((path) => ({ path, usedAt: statOf(path)?.mtime?.getTime() ?? 0 }))
+    .sort((a, b) => b.usedAt - a.usedAt).map(({ path }) => path);
+  for (const path of byUse.slice(MAX_REMEMBERED)) {
     // Emptying a folder changes its time, and another run would then take it for the newest.
     attempt(() => Deno.renameSync(path, `${path}.old`));
     removePath(`${path}.old`);
   }
+  return byUse.slice(0, MAX_REMEMBERED);
 }
