@@ -47,6 +47,8 @@ try {
       console.error(`${part} failed:`, error);
       Deno.exitCode = 1;
     }
+    // The conversations that one part leaves would slow the next.
+    removePath(join(work, "handles"));
   }
 } finally {
   removePath(work);

@@ -2,11 +2,11 @@ import { join } from "node:path";
 import { statOf } from "../../src/os/files.ts";
 import { buildReleasedIn, RELEASED } from "../../tests/support/released.ts";
 import { copySkillFolder } from "../build/skill-folder.ts";
-import { type Figures, ms, type Rig } from "./rig.ts";
+import { type Figures, median, ms, type Rig } from "./rig.ts";
 
 const MAX_RATIO = 1.1;
-/** With a fifth as many rounds, noise moves the ratio by 0.07, which is most of what the target allows. */
-const ROUNDS = 500;
+/** Two copies of one executable can differ by 5% in every run, which is half of what the target allows. */
+const COPIES = 10;
 
 /** The path of the released commit's program, compiled the same way as this build. */
 export async function releasedProgram(rig: Rig): Promise<string> {
@@ -23,10 +23,22 @@ export async function releasedProgram(rig: Rig): Promise<string> {
 export async function* besideReleased(rig: Rig): Figures {
   const released = await releasedProgram(rig);
   rig.useAgent("cat >/dev/null; echo PONG");
-  const [before, now] = await rig.medians([[released, ...rig.run().slice(1)], rig.run()], ROUNDS, 2);
+  const commands = [[released, ...rig.run().slice(1)], rig.run()];
+  const batches: number[][][] = [];
+  for (let copy = 0; copy < COPIES; copy++) {
+    for (const [program] of commands) {
+      Deno.copyFileSync(program, `${program}.copy`);
+      Deno.renameSync(`${program}.copy`, program);
+    }
+    await rig.output(["sync"]);
+    batches.push(await rig.times(commands, 50, 2));
+  }
+  const [before, now] = commands.map((_, index) => median(batches.flatMap((batch) => batch[index])));
+  const ratios = batches.map(([before, now]) => median(now) / median(before));
   const verdict = now / before <= MAX_RATIO ? "met" : "**missed**";
   yield [
     `a background run, beside commit ${RELEASED}`,
     `${ms(now)}, ${(now / before).toFixed(2)} times its ${ms(before)}; at most ${MAX_RATIO} times: ${verdict}`,
   ];
+  yield ["the same, for each pair of copies in turn", ratios.map((ratio) => ratio.toFixed(2)).join(", ")];
 }

@@ -47,8 +47,13 @@ export class Rig {
     return output(argv, { env: this.env, clearEnv: true, cwd: this.work });
   }
 
-  /** Each command's median time in ms. Commands take turns, so that a busy moment does not fall on one of them. */
+  /** Each command's median time in ms. */
   async medians(commands: string[][], rounds = 10, runs = 6, before?: string): Promise<number[]> {
+    return (await this.times(commands, rounds, runs, before)).map(median);
+  }
+
+  /** Each command's times in ms. Commands take turns, so that a busy moment does not fall on one of them. */
+  async times(commands: string[][], rounds: number, runs: number, before?: string): Promise<number[][]> {
     const file = join(this.work, "times.json");
     const times = commands.map((): number[] => []);
     for (let round = 0; round < rounds; round++) {
@@ -67,7 +72,7 @@ export class Rig {
       const { results }: { results: { times: number[] }[] } = JSON.parse(Deno.readTextFileSync(file));
       times.forEach((list, index) => list.push(...results[index].times));
     }
-    return times.map((list) => median(list) * 1000);
+    return times.map((list) => list.map((seconds) => seconds * 1000));
   }
 
   /** A command's peak resident memory, in MB of 1,000,000 bytes. */
