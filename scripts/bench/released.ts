@@ -33,12 +33,16 @@ export async function* besideReleased(rig: Rig): Figures {
     await rig.output(["sync"]);
     batches.push(await rig.times(commands, 50, 2));
   }
-  const [before, now] = commands.map((_, index) => median(batches.flatMap((batch) => batch[index])));
+  const times = commands.map((_, index) => batches.flatMap((batch) => batch[index]));
+  const [before, now] = times.map(median);
   const ratios = batches.map(([before, now]) => median(now) / median(before));
   const verdict = now / before <= MAX_RATIO ? "met" : "**missed**";
   yield [
     `a background run, beside commit ${RELEASED}`,
     `${ms(now)}, ${(now / before).toFixed(2)} times its ${ms(before)}; at most ${MAX_RATIO} times: ${verdict}`,
   ];
+  // A median does not see the work that only one run in 16 does.
+  const [totalBefore, totalNow] = times.map((list) => list.reduce((sum, time) => sum + time));
+  yield ["the same, by the mean", `${(totalNow / totalBefore).toFixed(2)} times`];
   yield ["the same, for each pair of copies in turn", ratios.map((ratio) => ratio.toFixed(2)).join(", ")];
 }
