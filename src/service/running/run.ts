@@ -1,3 +1,4 @@
+import delay from "delay";
 import { SummonError } from "../../base/errors.ts";
 import type { Host } from "../../base/host.ts";
 import { isWider } from "../../config/choices.ts";
@@ -5,7 +6,7 @@ import { isStartedByAgent } from "../../launch/environment.ts";
 import { resolveRoute, type Route, type Selection } from "../../route/route.ts";
 import { type Conversation, decodeToken, encodeToken } from "../../route/token.ts";
 import { newRunId } from "../../runs/folder.ts";
-import { memoryFolder } from "../../runs/memory.ts";
+import { forgetOldestSometimes, memoryFolder } from "../../runs/memory.ts";
 import { WINDOW_TURN } from "../../turn/progress.ts";
 import { recordHolding } from "../../workspace/worktree/record.ts";
 import type { Listener } from "../results/listener.ts";
@@ -138,11 +139,17 @@ export async function startTurn(
   listener.notify?.({ type: "started", record: run.record });
   for (const text of run.plan.notes) listener.notify?.({ type: "note", text, isWarning: true });
   const notify = withWaitingNote(run, options, listener);
-  if (attached) return await runAttached(run, runnable, { signal: listener.signal, notify, ask }).catch(unstarted);
+  // This can look at every remembered conversation, so it is done while the agent starts.
+  const makeRoom = (): void => void (memory && !continued?.known.memory && forgetOldestSometimes(memory));
+  if (attached) {
+    const turn = runAttached(run, runnable, { signal: listener.signal, notify, ask }).catch(unstarted);
+    return (await Promise.all([turn, delay(0).then(makeRoom)]))[0];
+  }
   if (!run.posted) {
     const text = await inRunFolder(run, () => startWorker(run, runnable)).catch(unstarted);
     if (text) listener.notify?.({ type: "note", text });
   }
+  makeRoom();
   if (options.detach) return new RunResult(run, {});
   return await (await import("./wait.ts")).followRun(run, { signal: listener.signal, notify }, until);
 }
