@@ -1,8 +1,6 @@
 // What Summon remembers of a conversation: a folder with its latest token, and one small file for each of its runs.
 // No file has two writers at once, so simultaneous runs need no lock. Nothing here holds a request, an answer or a key.
-// Finding the oldest conversations takes a tenth of a run, so it is put off: until a lookup, or until a run comes back to
-// a conversation that may be one of them.
-import { basename, dirname, join } from "node:path";
+import { basename, join } from "node:path";
 import { type Host, summonHome } from "../base/host.ts";
 import { parseJson } from "../base/json.ts";
 import { isWider } from "../config/choices.ts";
@@ -46,13 +44,13 @@ export function memoryTokenFile(path: string): string {
 }
 
 export function rememberedConversation(path?: string): Conversation | undefined {
-  forgetIfTooOld(path);
   return path ? tryDecodeToken(peekText(memoryTokenFile(path))?.trim()) : undefined;
 }
 
-/** Every remembered conversation, newest first. Those beyond the limit are forgotten first, so no command finds one. */
+/** Every remembered conversation, newest first. */
 export function allMemories(host: Host): Memory[] {
-  const memories = keepLastUsed(memoryFolder(host)).flatMap((path) => readMemory(path) ?? []);
+  const root = memoryFolder(host);
+  const memories = namesIn(root).filter(isRunId).flatMap((id) => readMemory(join(root, id)) ?? []);
   return memories.sort((a, b) => b.latest.startedAt - a.latest.startedAt);
 }
 
@@ -91,7 +89,6 @@ export function rememberStart(record: RunRecord, path: string, isByToken = false
 /** Notes how a run ended, as its folder is removed. A conversation that has been forgotten stays so. */
 export function rememberEnd(record: RunRecord, outcome: Outcome): void {
   const { memory } = record;
-  forgetIfTooOld(memory);
   if (memory && statOf(runFile(memory, record))) {
     attempt(() => writeRun(memory, { ...record, state: endStateOf(outcome) }));
   }
@@ -118,39 +115,16 @@ function writeRun(path: string, run: RememberedRun): void {
   writeAtomically(runFile(path, run), JSON.stringify({ id, handle, profile, executor, cwd, startedAt, state }));
 }
 
-/**
- * Keeps the folder small for a user who never looks a conversation up. `path` is a new conversation's, and one in 16 does
- * the work, since ids are random and hexadecimal.
- */
-export function forgetOldestSometimes(path: string): void {
-  if (path.endsWith("0")) keepLastUsed(dirname(path));
-}
-
-/**
- * Comes before a run uses its conversation's folder, since a write would make one beyond the limit the newest. Only a
- * conversation that began after that folder's last change can have pushed it out, and that changed the parent's time.
- */
-export function forgetIfTooOld(path?: string): void {
-  if (path && statOf(path) && changedAt(dirname(path)) > changedAt(path)) keepLastUsed(dirname(path));
-}
-
-/**
- * Forgets all but the conversations that were last used, and returns the folders of those. Each run changes its
- * conversation's folder, so that folder's time tells.
- */
-function keepLastUsed(root: string): string[] {
-  const paths = namesIn(root).filter(isRunId).map((id) => join(root, id));
-  if (paths.length <= MAX_REMEMBERED) return paths;
-  const byUse = paths.map((path) => ({ path, usedAt: changedAt(path) })).sort((a, b) => b.usedAt - a.usedAt);
-  const tooOld = byUse.slice(MAX_REMEMBERED).map(({ path }) => path);
-  for (const path of tooOld) {
+/** Keeps the conversations that were last used. Each run changes its conversation's folder, so that folder's time tells. */
+export function forgetOldest(host: Host): void {
+  const root = memoryFolder(host);
+  const ids = namesIn(root).filter(isRunId);
+  if (ids.length <= MAX_REMEMBERED) return;
+  const byUse = ids.map((id) => `${root}/${id}`).map((path) => ({ path, usedAt: statOf(path)?.mtime?.getTime() ?? 0 }))
+    .sort((a, b) => b.usedAt - a.usedAt);
+  for (const { path } of byUse.slice(MAX_REMEMBERED)) {
     // Emptying a folder changes its time, and another run would then take it for the newest.
     attempt(() => Deno.renameSync(path, `${path}.old`));
     removePath(`${path}.old`);
   }
-  return paths.filter((path) => !tooOld.includes(path));
-}
-
-function changedAt(path: string): number {
-  return statOf(path)?.mtime?.getTime() ?? 0;
 }

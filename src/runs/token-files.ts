@@ -5,7 +5,7 @@ import { removePath, writeAtomically } from "../os/files.ts";
 import { peekText } from "../os/text.ts";
 import { tryDecodeToken } from "../route/token.ts";
 import { isRunId } from "./folder.ts";
-import { forgetIfTooOld, rememberedConversation } from "./memory.ts";
+import { rememberedConversation } from "./memory.ts";
 import { type RunRecord, tokenOf } from "./record.ts";
 
 /** The folder in Summon's home whose token files are names. */
@@ -31,7 +31,6 @@ export function unbindNames({ id, tokenFiles = [] }: RunRecord): void {
  * conversation has taken meanwhile is left to that conversation. Returns the files that could not be written.
  */
 export function storeToken(record: RunRecord, session: string, previous?: string): string[] {
-  forgetIfTooOld(record.memory);
   const token = tokenOf(record, session);
   const own = (record.tokenFiles ?? []).filter((file) => !isTaken(file, record, [session, previous]));
   return own.filter((file) => token && !writeTokenFile(file, token));

@@ -6,7 +6,7 @@ import { isStartedByAgent } from "../../launch/environment.ts";
 import { resolveRoute, type Route, type Selection } from "../../route/route.ts";
 import { type Conversation, decodeToken, encodeToken } from "../../route/token.ts";
 import { newRunId } from "../../runs/folder.ts";
-import { forgetOldestSometimes, memoryFolder } from "../../runs/memory.ts";
+import { forgetOldest, memoryFolder } from "../../runs/memory.ts";
 import { WINDOW_TURN } from "../../turn/progress.ts";
 import { recordHolding } from "../../workspace/worktree/record.ts";
 import type { Listener } from "../results/listener.ts";
@@ -139,8 +139,8 @@ export async function startTurn(
   listener.notify?.({ type: "started", record: run.record });
   for (const text of run.plan.notes) listener.notify?.({ type: "note", text, isWarning: true });
   const notify = withWaitingNote(run, options, listener);
-  // This can look at every remembered conversation, so it is done while the agent starts.
-  const makeRoom = (): void => void (memory && !continued?.known.memory && forgetOldestSometimes(memory));
+  // This looks at every remembered conversation, so it is done while the agent starts.
+  const makeRoom = (): void => void (memory && !continued?.known.memory && forgetOldest(host));
   if (attached) {
     const turn = runAttached(run, runnable, { signal: listener.signal, notify, ask }).catch(unstarted);
     return (await Promise.all([turn, delay(0).then(makeRoom)]))[0];
