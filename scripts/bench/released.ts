@@ -1,5 +1,7 @@
 import { join } from "node:path";
-import { statOf } from "../../src/os/files.ts";
+import { removePath, statOf } from "../../src/os/files.ts";
+import { newRunId } from "../../src/runs/folder.ts";
+import { remember } from "../../src/runs/memory.ts";
 import { buildReleasedIn, RELEASED } from "../../tests/support/released.ts";
 import { copySkillFolder } from "../build/skill-folder.ts";
 import { type Figures, median, ms, type Rig } from "./rig.ts";
@@ -19,30 +21,34 @@ export async function releasedProgram(rig: Rig): Promise<string> {
   return program;
 }
 
-/** A whole background run of an instant agent, by this build and by the released commit. */
+/** A whole background run of an instant agent, by this build and by the released commit, which remembers no conversation. */
 export async function* besideReleased(rig: Rig): Figures {
   const released = await releasedProgram(rig);
   rig.useAgent("cat >/dev/null; echo PONG");
   const commands = [[released, ...rig.run().slice(1)], rig.run()];
+  yield [`a background run, beside commit ${RELEASED}`, await compare(rig, commands, 0)];
+  yield ["the same, with 500 conversations remembered", await compare(rig, commands, 500)];
+}
+
+/** Times each of the two commands on fresh copies of its executable, which start with `remembered` conversations. */
+async function compare(rig: Rig, commands: string[][], remembered: number): Promise<string> {
   const batches: number[][][] = [];
   for (let copy = 0; copy < COPIES; copy++) {
     for (const [program] of commands) {
       Deno.copyFileSync(program, `${program}.copy`);
       Deno.renameSync(`${program}.copy`, program);
     }
+    removePath(join(rig.work, "handles"));
+    for (const id of Array.from({ length: remembered }, newRunId)) {
+      const run = { id, profile: "bench", executor: "bench", cwd: rig.work, startedAt: Date.now() };
+      remember(join(rig.work, "handles", id), run, "token");
+    }
     await rig.output(["sync"]);
     batches.push(await rig.times(commands, 50, 2));
   }
-  const times = commands.map((_, index) => batches.flatMap((batch) => batch[index]));
-  const [before, now] = times.map(median);
-  const ratios = batches.map(([before, now]) => median(now) / median(before));
+  const [before, now] = commands.map((_, index) => median(batches.flatMap((batch) => batch[index])));
+  const pairs = batches.map(([before, now]) => (median(now) / median(before)).toFixed(2)).sort();
   const verdict = now / before <= MAX_RATIO ? "met" : "**missed**";
-  yield [
-    `a background run, beside commit ${RELEASED}`,
-    `${ms(now)}, ${(now / before).toFixed(2)} times its ${ms(before)}; at most ${MAX_RATIO} times: ${verdict}`,
-  ];
-  // A median does not see the work that only one run in 16 does.
-  const [totalBefore, totalNow] = times.map((list) => list.reduce((sum, time) => sum + time));
-  yield ["the same, by the mean", `${(totalNow / totalBefore).toFixed(2)} times`];
-  yield ["the same, for each pair of copies in turn", ratios.map((ratio) => ratio.toFixed(2)).join(", ")];
+  return `${ms(now)}, ${(now / before).toFixed(2)} times its ${ms(before)}; ` +
+    `${pairs[0]} to ${pairs.at(-1)} for single pairs of copies; at most ${MAX_RATIO} times: ${verdict}`;
 }
