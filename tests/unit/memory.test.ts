@@ -1,13 +1,14 @@
 // How many conversations are remembered.
 import assert from "node:assert/strict";
 import { join } from "node:path";
+import { currentHost } from "../../src/os/current-host.ts";
 import { namesIn } from "../../src/os/files.ts";
 import { allMemories, forgetOldest, remember, rememberEnd } from "../../src/runs/memory.ts";
 import { boxTest } from "../support/box.ts";
 
 const idOf = (number) => number.toString(16).padStart(12, "0");
 const idsFrom = (first, count) => Array.from({ length: count }, (_, index) => idOf(first + index));
-const hostOf = (box) => ({ env: { SUMMON_HOME: box.summonHome }, cwd: box.project });
+const hostOf = (box) => ({ ...currentHost(), env: { SUMMON_HOME: box.summonHome }, cwd: box.project });
 const runOf = (id) => ({ id, profile: "fake", executor: "fake", cwd: "/project", startedAt: parseInt(id, 16) * 1000 });
 
 /** Stores conversations that were last used long ago, in the order of their ids, and returns the folder with them all. */
