@@ -40,6 +40,8 @@ const SLOW = [
   "acp",
   "apply",
   "connect",
+  "control",
+  "handles",
   "install",
   "interface",
   "lifecycle",
