@@ -50,6 +50,7 @@ export const EXPECTED = {
           name: "exec_command",
           input: { cmd: "node -e 1", sandbox_permissions: "require_escalated", justification: "May I?" },
         }),
+        // Rarely, Codex takes no key at all in its first dialog, and logs "keeping startup modal input quarantined".
         dialog: { shows: /May I\?/, refuse: "Escape" },
       },
     },
