@@ -140,7 +140,10 @@ export async function startTurn(
   for (const text of run.plan.notes) listener.notify?.({ type: "note", text, isWarning: true });
   const notify = withWaitingNote(run, options, listener);
   // This looks at every remembered conversation, so it is done while the agent starts.
-  const makeRoom = (): void => void (memory && !continued?.known.memory && forgetOldest(host));
+  const makeRoom = (): void => {
+    const isNewlyRemembered = memory && !continued?.known.memory;
+    if (isNewlyRemembered) forgetOldest(host);
+  };
   if (attached) {
     const turn = runAttached(run, runnable, { signal: listener.signal, notify, ask }).catch(unstarted);
     return (await Promise.all([turn, delay(0).then(makeRoom)]))[0];
