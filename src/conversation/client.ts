@@ -1,19 +1,18 @@
-// What a command does to a conversation: post a turn, have a worker started for it, and talk to the workers.
+// What a command does to a conversation: post a turn, and see that a worker has it.
 import { guard as attempt } from "radashi";
-import { isSystemError, stateError, SummonError } from "../base/errors.ts";
+import { asSummonError, isSystemError, stateError, SummonError } from "../base/errors.ts";
 import type { Host } from "../base/host.ts";
-import { VERSION } from "../base/version.ts";
 import { isWider } from "../config/choices.ts";
-import type { FoundSplitter, FoundTerminal } from "../discovery/terminals.ts";
+import { chooseTerminal, type FoundSplitter, type FoundTerminal, returnsAtOnce } from "../discovery/terminals.ts";
 import { abandonRun, settleConversation } from "../runs/cleanup.ts";
 import { dispatchRun } from "../runs/dispatch.ts";
 import { isUnfinished, newRunId, type Run, RunFolder } from "../runs/folder.ts";
-import { post, send } from "../runs/inbox.ts";
+import { post } from "../runs/inbox.ts";
 import type { Job } from "../runs/job.ts";
 import { cancelledError, Interruption, type RunRecord } from "../runs/record.ts";
-import { isAvailable } from "../runs/state.ts";
 import { sessionFolder } from "../runs/temp-folder.ts";
 import { OwnWorker, Worker } from "../runs/worker.ts";
+import type { Outcome } from "../turn/outcome.ts";
 import {
   changeConversation,
   type Conversation,
@@ -25,10 +24,7 @@ import {
   storeEndedRun,
 } from "./record.ts";
 import { forgetOldest, handleOf, hasName, namesWithout } from "./store.ts";
-import type { Outcome } from "../turn/outcome.ts";
-
-const ACK_MS = 5000;
-const INTERRUPT_MS = 20_000;
+import { openWindows, windowOf } from "./windows.ts";
 
 const BYPASS_WARNING = "this conversation has an open window, which will not show this turn; " +
   "until the next visible reply, the agent in that window does not know of this turn";
@@ -62,8 +58,6 @@ export interface Posting {
   /** The request is that of an earlier turn, which failed. */
   isResent?: boolean;
   urgency?: Urgency;
-  /** The request alone, for a steer. */
-  words?: string;
 }
 
 export interface PostedRun extends Run {
@@ -96,18 +90,30 @@ export async function postTurn(posting: Posting, host: Host): Promise<PostedRun>
     changeConversation(path, (conversation) => {
       before = structuredClone(conversation);
       run = placeTurn(conversation, posting, host);
-    }, { unstored: posting.conversation, andThen: () => storeRun(run!, posting) });
-    const { record } = run!;
-    const needsWorker = !record.attached && (record.window ?? record.id) === record.id;
-    if (needsWorker) run!.note = await dispatchRun(run!, job, host, terminal);
+    }, { unstored: posting.conversation, andThen: () => storeRun(run!, urgency === "interrupt") });
+    if (!run!.record.attached && !run!.record.worker) run!.note = await dispatchRun(run!, job, host, terminal);
   } catch (error) {
     if (run) removeUnstartedTurn(run, before!, host);
     throw isSystemError(error) ? stateError(path, error) : error;
   }
   if (nameHolder) attempt(() => dropName(nameHolder, name, host));
-  if (urgency === "steer") sendSteer(run!, posting.words!);
   if (urgency === "interrupt") await interruptAhead(run!);
   return run!;
+}
+
+/** Gives a run that its worker cannot take to the conversation's window, or to a new worker. It keeps its place. */
+export async function passOn({ folder, record }: Run, job: Job, host: Host): Promise<void> {
+  const run = { folder, record: { ...record, steers: undefined }, job };
+  try {
+    const terminal = record.runMode === "visible" ? chooseTerminal(job.route.terminal, job.config, host) : undefined;
+    changeConversation(folder.conversation, (conversation) => {
+      Object.assign(run.record, chooseWorker(conversation, record.id, job, terminal));
+    }, { andThen: () => isUnfinished(run) && folder.has("run") && storeRun(run) });
+    if (folder.has("job") && !run.record.worker) await dispatchRun(run, job, host, terminal);
+  } catch (error) {
+    folder.claimJob();
+    await abandonRun(run, asSummonError(error), true);
+  }
 }
 
 /**
@@ -126,15 +132,13 @@ export function storeUnstarted(planned: Omit<RunRecord, "id">, outcome: Outcome,
 function placeTurn(conversation: Conversation, posting: Posting, host: Host): PostedRun {
   const { all, job, terminal, name, forks, urgency } = posting;
   const ahead = runsOf(forks ? readConversation(forks.path) ?? forks : conversation).filter(isUnfinished);
-  const steered = urgency === "steer" ? runToSteer(ahead, posting.record) : undefined;
+  const steered = urgency === "steer" ? ahead[0] : undefined;
+  if (steered) checkSteer(steered.record, posting.record);
   const id = conversation.order === 0 ? conversation.id : posting.move?.legs?.at(-1)?.until ?? newRunId();
   if (posting.move) moveConversation(conversation, posting.move, posting.record);
-  const open = windowOf(conversation) && conversation.window;
-  // An agent's own interface takes no schema, so such a turn bypasses the window, as a background turn does.
-  const bypassesWindow = open && (!terminal || (job.route.schema && open.driver === "interface"));
-  const joins = open && !bypassesWindow && open.driver === job.driver;
-  if (bypassesWindow) job.warnings.push(BYPASS_WARNING);
-  else if (!joins) conversation.window = terminal && { id, driver: job.driver };
+  const place = steered
+    ? { steers: steered.record.id, worker: Worker.of(steered).id, attached: false }
+    : chooseWorker(conversation, id, job, terminal);
   if (name) conversation.names = [name, ...namesWithout(conversation, name, host)];
   adoptSettings(conversation, posting);
   // A steer's words become part of the steered turn's request.
@@ -152,11 +156,24 @@ function placeTurn(conversation: Conversation, posting: Posting, host: Host): Po
     continues: conversation.session,
     after: ahead.map(({ record }) => record.id),
     forks: forks?.id,
-    steers: steered?.record.id,
-    window: joins ? open.id : terminal && id,
-    terminal: joins ? undefined : terminal?.name,
+    ...place,
   };
   return { folder: RunFolder.in(conversation.path, id), record, job };
+}
+
+/** A turn joins the conversation's window if it can. Otherwise it has no `worker`, and one must be started for it. */
+function chooseWorker(
+  conversation: Conversation,
+  id: string,
+  job: Job,
+  terminal: Posting["terminal"],
+): Partial<RunRecord> {
+  const open = windowOf(conversation) && conversation.window;
+  // An agent's own interface takes no schema, so such a turn bypasses the window, as a background turn does.
+  if (open && (!terminal || (job.route.schema && open.driver === "interface"))) job.warnings.push(BYPASS_WARNING);
+  else if (open?.driver === job.driver) return { worker: open.id };
+  else conversation.window = terminal && { id, driver: job.driver };
+  return { worker: undefined, terminal: terminal?.name, returnsAtOnce: terminal && returnsAtOnce(terminal) };
 }
 
 /** @throws {SummonError} when a turn has been posted since the move was planned, which it would leave behind. */
@@ -184,24 +201,14 @@ function adoptSettings({ route, names }: Conversation, { record: { settings }, j
   else route.settings = settings;
 }
 
-/** Runs under the record's lock, so that a window that closes, or a later turn, finds all of this or none. */
-function storeRun(run: PostedRun, { urgency }: Posting): void {
+/** Runs under the record's lock, so that a worker that is about to exit, or a later turn, finds all of this or none. */
+function storeRun(run: PostedRun, interrupts = false): void {
   const { folder, record, job } = run;
-  Deno.mkdirSync(folder.path, { mode: 0o700 });
-  if (record.steers) folder.write("offer", true);
+  Deno.mkdirSync(folder.path, { recursive: true, mode: 0o700 });
   if (record.attached) run.own = new OwnWorker(folder, sessionFolder(job.tempRoot, record.id));
   else folder.write("job", job);
   folder.write("run", record);
-  if (record.window && record.window !== record.id) {
-    post(Worker.of(run), { type: "turn", run: record.id, interrupts: urgency === "interrupt" });
-  }
-}
-
-/** If the message cannot be sent, the steer runs as a separate turn. */
-function sendSteer({ folder, record }: Run, text: string): void {
-  const steered = record.steers && folder.beside(record.steers).open();
-  if (!steered) return;
-  attempt(() => post(Worker.of(steered), { type: "steer", run: steered.record.id, from: record.id, text }));
+  if (record.worker) post(Worker.of(run), { type: "turn", run: record.id, interrupts });
 }
 
 /** Leaves no trace of a turn that no worker has. */
@@ -235,18 +242,13 @@ function dropName({ path }: Conversation, name: string, host: Host): void {
   });
 }
 
-/**
- * The running turn among the runs ahead, if there is one.
- * @throws {SummonError} when it cannot be steered, or would act on the words with more access than the reply has.
- */
-function runToSteer(ahead: Run[], reply: Posting["record"]): Run | undefined {
-  const run = ahead.find(({ folder }) => !folder.has("steered"));
-  if (!run) return undefined;
-  const { executor, runMode, controlObstacle, steerable, settings } = run.record;
+/** @throws {SummonError} when a turn cannot be steered, or would act on the words with more access than the reply has. */
+function checkSteer(running: RunRecord, reply: Posting["record"]): void {
+  const { executor, runMode, controlObstacle, steerable, settings } = running;
   const { permissions, addDirs } = reply.settings!;
   const hasMoreAccess = isWider(settings!.permissions, permissions) ||
     settings!.addDirs.some((folder) => !addDirs.includes(folder));
-  if (steerable && !hasMoreAccess) return run;
+  if (steerable && !hasMoreAccess) return;
   const where = controlObstacle ? `(${controlObstacle})` : `in ${runMode} mode`;
   const reason = steerable
     ? "the running turn has wider permissions or more folders than this reply"
@@ -266,60 +268,17 @@ async function interruptAhead({ folder, record }: Run): Promise<void> {
   const ahead = record.after!.flatMap((id) => folder.beside(id).open() ?? []).reverse();
   for (const run of ahead) {
     // Without its first job, the window that the reply has joined would never open.
-    const isUntaken = run.folder.has("job") && run.record.id !== record.window;
-    if (!run.record.window || isUntaken) await requestStop(run, "interrupt");
+    const isUntaken = run.folder.has("job") && run.record.id !== record.worker;
+    if (run.record.runMode === "background" || isUntaken) await requestStop(run, "interrupt");
   }
   for (const window of openWindows({ path: folder.conversation })) {
-    if (window.id !== record.window) post(window, { type: "interrupt-window" });
+    if (window.id !== (record.worker ?? record.id)) post(window, { type: "interrupt-window" });
   }
 }
 
 /** Asks a run's worker to end it with exit 130, and does not wait for that. A run that no worker has taken ends at once. */
 export async function requestStop(run: Run, type: "cancel" | "interrupt"): Promise<void> {
   const { folder, record } = run;
-  if (folder.claim("job")) await abandonRun(run, type === "cancel" ? cancelledError(record) : new Interruption(), true);
+  if (folder.claimJob()) await abandonRun(run, type === "cancel" ? cancelledError(record) : new Interruption(), true);
   else attempt(() => post(Worker.of(run), { type, run: record.id }));
-}
-
-/** The window that takes a conversation's visible turns, if it is open or about to open. */
-export function windowOf({ path, window }: Conversation): Worker | undefined {
-  const worker = window && new Worker(path, window.id);
-  return worker && isAvailable(worker) && (worker.read()?.version ?? VERSION) === VERSION ? worker : undefined;
-}
-
-/** All of a conversation's open windows. An earlier one stays open where the user may have a draft in it. */
-export function openWindows({ path }: Pick<Conversation, "path">): Worker[] {
-  return Worker.all(path).filter((worker) => worker.read()?.hasWindow && worker.isAlive());
-}
-
-/**
- * Whether a turn is under way in a window: Summon's, a typed one, a cancelled one that goes on, or a queued reply. True
- * as well when an open window cannot say.
- */
-export async function isWindowBusy(window: Worker): Promise<boolean> {
-  const ack = await send(window, { type: "is-busy" }, ACK_MS);
-  return ack !== "closed" && (ack === "silent" || ack.busy !== false);
-}
-
-/** Whether the agent is at work in one of a conversation's windows, other than that of the worker who asks. */
-export async function worksInAnotherWindow(asker: Worker): Promise<boolean> {
-  const others = openWindows({ path: asker.conversation }).filter((other) => other.id !== asker.id);
-  const acks = await Promise.all(others.map((window) => send(window, { type: "is-busy" }, ACK_MS)));
-  return acks.some((ack) => typeof ack === "object" && ack.agentWorks);
-}
-
-/**
- * Stops the turns of a window, with their commands, and returns whether one was under way.
- * @throws {SummonError} when the window does not answer.
- */
-export async function interruptWindow(window: Worker): Promise<boolean> {
-  const ack = await send(window, { type: "interrupt-window", reopens: true }, INTERRUPT_MS);
-  if (ack !== "silent") return ack !== "closed" && Boolean(ack.busy);
-  throw new SummonError("unsupported", "the window did not stop its turn", "you can stop the turn in the window");
-}
-
-/** Closes a window, and returns once its agent has ended. False if it is busy, or does not answer. */
-export async function closeWindow(window: Worker): Promise<boolean> {
-  // A window that closes gives no acknowledgement.
-  return await send(window, { type: "close" }, INTERRUPT_MS) === "closed";
 }

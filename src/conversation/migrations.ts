@@ -194,7 +194,8 @@ function outcomeIn(folder: RunFolder, record: RunRecord): Outcome {
   feed.read();
   const session = feed.progress.sessionId ??
     jsonIn<{ progress?: { sessionId?: string } }>(folder.path, "worker.json")?.progress?.sessionId;
-  const outcome = folder.read("outcome") ?? folder.read("steered") ?? failedOutcome(workerDiedError(record), session);
+  const outcome = folder.read("outcome") ?? jsonIn<Outcome>(folder.path, "steered.json") ??
+    failedOutcome(workerDiedError(record), session);
   return { ...outcome, failure: outcome.failure && { ...outcome.failure, cause: null, resets_at: null } };
 }
 

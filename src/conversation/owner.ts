@@ -1,33 +1,31 @@
 // The process that takes a conversation's turns, in a window and in the background alike. Turns are taken in the order
 // of the record: the worker of the oldest unfinished one owns the conversation, and only then is its launch planned, with
-// the session that the record has by then. A background worker has one turn, and a window any number.
+// the session that the record has by then. A background worker has one turn with its steers, and a window any
+// number.
 import delay from "delay";
 import { dirname, join } from "node:path";
 import { guard as attempt } from "radashi";
 import { protocolOf } from "../agents/registry.ts";
 import { whenAborted } from "../base/abort.ts";
-import { asSummonError, SummonError, tempError } from "../base/errors.ts";
+import { SummonError, tempError } from "../base/errors.ts";
 import type { Host } from "../base/host.ts";
-import { chooseTerminal, returnsAtOnce } from "../discovery/terminals.ts";
 import { openSession } from "../drivers/registry.ts";
 import { withTerminalOf } from "../launch/environment.ts";
+import { deleteInputFile } from "../launch/input-file.ts";
 import type { LaunchPlan } from "../launch/plan.ts";
 import type { Session } from "../launch/session.ts";
 import { namesIn, removePath, statOf, touch } from "../os/files.ts";
 import { isSessionId } from "../route/resumption.ts";
-import { abandonRun } from "../runs/cleanup.ts";
-import { dispatchRun } from "../runs/dispatch.ts";
-import { resumedConversation, type Run, type RunFolder } from "../runs/folder.ts";
-import { type Ack, InboxListener, type Message, post } from "../runs/inbox.ts";
+import { resumedConversation, type Run } from "../runs/folder.ts";
+import { type Ack, InboxListener, type Message } from "../runs/inbox.ts";
 import { type Job, planJob } from "../runs/job.ts";
 import { withdrawTrust } from "../runs/lent-trust.ts";
 import { Interruption } from "../runs/record.ts";
-import { NEVER_SENT } from "../runs/stop-report.ts";
-import { NeedsAnotherWindow, type TurnOwner, TurnRunner } from "../runs/turn-runner.ts";
+import { type TurnOwner, TurnRunner } from "../runs/turn-runner.ts";
 import { startWatchdog } from "../runs/watchdog.ts";
-import { type OwnWorker, Worker } from "../runs/worker.ts";
+import type { OwnWorker } from "../runs/worker.ts";
 import type { Outcome } from "../turn/outcome.ts";
-import { worksInAnotherWindow } from "./client.ts";
+import { passOn } from "./client.ts";
 import {
   changeConversation,
   type Conversation,
@@ -38,6 +36,7 @@ import {
   readConversation,
   resumptionOf,
 } from "./record.ts";
+import { worksInAnotherWindow } from "./windows.ts";
 
 /** Some systems delete temporary files that have not been touched for a few days. */
 const TOUCH_FILES_MS = 3_600_000;
@@ -45,7 +44,9 @@ const FULL_DISK_POLL_MS = 500;
 
 export class Owner {
   /** The turns that are running or queued, by run id. */
-  #turns = new Map<string, { runner: TurnRunner; done: Promise<void> }>();
+  #turns = new Map<string, TurnRunner>();
+  /** Each settles when its turn or steer has an outcome, or another worker. */
+  #runs = new Set<Promise<void>>();
   /** The turn that was last planned. */
   #latest?: TurnRunner;
   #last?: Outcome;
@@ -57,8 +58,8 @@ export class Owner {
   #stopWatchdog?: () => void;
   /** Identifies the working folder of the latest turn, which can be deleted and made again at the same path. */
   #cwdIdentity?: string;
-  /** The window that has taken over this one's turns. */
-  #successor?: string;
+  /** Another window has taken over this one's turns. */
+  #isReplaced = false;
 
   constructor(
     private own: OwnWorker,
@@ -72,9 +73,7 @@ export class Owner {
       screen,
       onProcess: (pid) => own.note({ agent: { pid, startedAt: Date.now() } }),
       onSession: (session) => this.#followUser(session),
-      beforeRestart() {
-        if (screen?.mayHoldDraft()) throw new NeedsAnotherWindow();
-      },
+      beforeRestart: () => this.#keepDraft(),
     });
   }
 
@@ -87,7 +86,7 @@ export class Owner {
       ? new SummonError("window_closed", "the window was closed before the turn ended")
       : new SummonError("cancelled", `the run was cancelled by ${signal}`);
     if (inWindow) this.#stopTakingTurns(true);
-    for (const { runner } of this.#turns.values()) runner.abort(this.#stopped);
+    for (const runner of this.#turns.values()) runner.abort(this.#stopped);
     this.#waitForUser.abort();
   }
 
@@ -101,10 +100,12 @@ export class Owner {
     this.#take(this.first, this.first.job);
     do {
       inbox.receive();
-      while (this.#turns.size > 0) await Promise.all([...this.#turns.values()].map(({ done }) => done));
-      if (this.#stopped || !this.options.screen) break;
+      while (this.#runs.size > 0) await Promise.all(this.#runs);
+      if (this.#stopped) break;
       const { signal } = this.#waitForUser = new AbortController();
-      await Promise.race([this.#session.waitForUser(this.#last!, signal), whenAborted(signal)]);
+      if (this.options.screen) {
+        await Promise.race([this.#session.waitForUser(this.#last!, signal), whenAborted(signal)]);
+      }
     } while (this.#waitForUser.signal.aborted || !this.#stopTakingTurns());
     clearInterval(timer);
     inbox.stop();
@@ -124,6 +125,17 @@ export class Owner {
 
   #take(run: Run, job: Job): void {
     this.#waitForUser.abort();
+    const taking = run.record.steers ? this.#steer(run, job) : this.#takeTurn(run, job);
+    this.#runs.add(taking);
+    taking.then(() => this.#runs.delete(taking));
+  }
+
+  async #steer(run: Run, job: Job): Promise<void> {
+    const outcome = await this.#turns.get(run.record.steers!)?.steering.carry(run, job.words!);
+    await (outcome ? storeOutcome(run, job, outcome) : this.#passOn(run, job));
+  }
+
+  async #takeTurn(run: Run, job: Job): Promise<void> {
     const runner: TurnRunner = new TurnRunner(run, job, {
       ...this.options,
       own: this.own,
@@ -133,12 +145,16 @@ export class Owner {
       keepSession: (session) => this.#keepSession(runner, session),
     });
     if (this.#stopped) runner.abort(this.#stopped);
-    if (this.#successor) runner.giveUp();
-    const done = runner.takeTurn(this.#session).then((outcome) => this.#finish(runner, outcome), (error) => {
-      if (!(error instanceof NeedsAnotherWindow)) throw error;
-      return this.#moveToNewWindow(runner);
-    }).finally(() => this.#turns.delete(run.record.id));
-    this.#turns.set(run.record.id, { runner, done });
+    if (this.#isReplaced) runner.giveUp();
+    this.#turns.set(run.record.id, runner);
+    const outcome = await runner.takeTurn(this.#session);
+    await (outcome ? this.#finish(runner, outcome) : this.#passOn(run, job));
+    this.#turns.delete(run.record.id);
+    if (outcome) runner.steering.share(outcome);
+  }
+
+  #passOn(run: Run, job: Job): Promise<void> {
+    return passOn(run, job, { ...this.host, env: job.env });
   }
 
   /** @throws {SummonError} when the conversation has no session to go on with, or the launch cannot happen any more. */
@@ -149,11 +165,11 @@ export class Owner {
     const conversation = readConversation(resumedConversation(run));
     const session = job.route.resume && (conversation?.session ?? job.route.resume.session);
     if (session === "") {
-      const message = `the turn before this one ended with no session to continue, so ${NEVER_SENT}`;
+      const message = "the turn before this one ended with no session to continue";
       throw new SummonError("unknown_conversation", message, "start a new conversation with `summon run`");
     }
     if (session && conversation && hasFailedHandOver(conversation)) {
-      const message = `the turn before this one failed to hand the conversation over, so ${NEVER_SENT}`;
+      const message = "the turn before this one failed to hand the conversation over";
       throw new SummonError("unknown_conversation", message, "send it again, and the earlier turns go along");
     }
     const isOwnWindow = conversation?.window?.id === this.own.id;
@@ -218,33 +234,22 @@ export class Owner {
     // The next turn begins once the outcome is stored, and must not meet this agent.
     if (!screen || (isClosing && this.#turns.size === 1 && this.#stopTakingTurns())) await this.#endSession();
     if (opened) noteDelivered(run, this.#last);
-    // An attached run's command has the outcome in any case.
-    else if (run.record.attached) attempt(() => run.folder.write("outcome", outcome));
-    else await storeOutcome(run.folder, outcome);
+    else await storeOutcome(run, job, outcome);
   }
 
-  /** Leaves this window as it is, and gives the turn to a new one. The turns that are queued here follow it. */
-  async #moveToNewWindow({ run: { folder, record }, job }: TurnRunner): Promise<void> {
-    const isFirst = !this.#successor;
-    const window = this.#successor ??= record.id;
-    if (isFirst) job.warnings.push("this conversation's window may hold unsent typing, so a new window was opened");
-    try {
-      const host = { ...this.host, env: job.env };
-      const terminal = isFirst ? chooseTerminal(job.route.terminal, job.config, host) : undefined;
-      const launcher = { terminal: terminal?.name, returnsAtOnce: terminal && returnsAtOnce(terminal) };
-      folder.write("job", job);
-      folder.write("run", { ...record, window, ...launcher });
-      if (!isFirst) return void post(new Worker(folder.conversation, window), { type: "turn", run: record.id });
-      this.#change((conversation) => conversation.window = { id: window, driver: job.driver });
-      for (const { runner } of this.#turns.values()) runner.giveUp();
-      await dispatchRun({ folder, record }, job, host, terminal);
-    } catch (error) {
-      folder.claim("job");
-      await abandonRun({ folder, record }, asSummonError(error), true);
-    }
+  /** @throws {Error} when the user may have typed here. All turns are then given up, for a new window to take. */
+  #keepDraft(): void {
+    if (!this.options.screen?.mayHoldDraft()) return;
+    this.#isReplaced = true;
+    this.#latest!.job.warnings.push("this conversation's window may hold unsent typing, so a new window was opened");
+    this.#change((conversation) => {
+      if (conversation.window?.id === this.own.id) conversation.window = undefined;
+    });
+    for (const runner of this.#turns.values()) runner.giveUp();
+    throw new Error("the window may hold a draft");
   }
 
-  /** Marks this window as closed to new turns. Without `force`, it returns false instead while a message waits. */
+  /** Marks this worker as closed to new turns. Without `force`, it returns false instead while a message waits. */
   #stopTakingTurns(force = false): boolean {
     let hasMessages = false;
     this.#change((conversation) => {
@@ -267,7 +272,7 @@ export class Owner {
   async #interrupt(reopens?: boolean): Promise<boolean> {
     if (!this.#isBusy()) return false;
     const stopping = this.#session.interrupt(reopens ? attempt(() => this.#planReopening()) : undefined);
-    for (const { runner } of this.#turns.values()) runner.abort(new Interruption(), stopping);
+    for (const runner of this.#turns.values()) runner.abort(new Interruption(), stopping);
     // The wait for the user must restart, because the agent that it watches is about to exit.
     this.#waitForUser.abort();
     await stopping;
@@ -303,13 +308,15 @@ export class Owner {
         // The job, with its request and keys, leaves the disk at once, however long the turn must wait.
         const folder = this.first.folder.beside(message.run);
         const [run, job] = [folder.open(), folder.read("job")];
-        if (!run || !job || !folder.claim("job")) return { accepted: false };
+        if (!run || !job || !folder.claimJob()) return { accepted: false };
         if (message.interrupts) this.#interrupt();
         this.#take(run, job);
         return { accepted: true };
       }
-      default:
-        return this.#turns.get(message.run)?.runner.handle(message) ?? { accepted: false };
+      default: {
+        const steered = this.first.folder.beside(message.run).read("run")?.steers;
+        return this.#turns.get(steered ?? message.run)?.handle(message) ?? { accepted: false };
+      }
     }
   }
 
@@ -319,10 +326,11 @@ export class Owner {
   }
 }
 
-/** On a full disk this keeps the outcome in memory, and tries until there is room. */
-async function storeOutcome(folder: RunFolder, outcome: Outcome): Promise<void> {
+/** On a full disk this tries until there is room, unless the run's command has the outcome in any case. */
+async function storeOutcome({ folder, record }: Run, { inputFile }: Job, outcome: Outcome): Promise<void> {
+  if (outcome.answer && inputFile) outcome.warnings = [...outcome.warnings, ...deleteInputFile(inputFile)];
   while (folder.has("run") && !folder.has("outcome")) {
-    if (attempt(() => (folder.write("outcome", outcome), true))) return;
+    if (attempt(() => (folder.write("outcome", outcome), true)) || record.attached) return;
     folder.markFull();
     await delay(FULL_DISK_POLL_MS);
   }

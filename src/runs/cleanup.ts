@@ -3,12 +3,12 @@ import { guard as attempt } from "radashi";
 import type { SummonError } from "../base/errors.ts";
 import { markerOf } from "../launch/environment.ts";
 import { killLeftoverProcesses } from "../os/process-tree.ts";
-import { failedOutcome, type Outcome } from "../turn/outcome.ts";
+import type { Outcome } from "../turn/outcome.ts";
 import { FeedReader } from "./feed.ts";
 import { type Run, RunFolder, unfinishedRuns, unknownRun, unlessCollected } from "./folder.ts";
 import { withdrawTrust } from "./lent-trust.ts";
 import { type RunState, START_MS, stateOf } from "./state.ts";
-import { reportStop } from "./stop-report.ts";
+import { stoppedOutcome } from "./stop-report.ts";
 import { Worker } from "./worker.ts";
 
 /**
@@ -23,7 +23,7 @@ export async function settleRun(run: Run, feed?: FeedReader): Promise<RunState> 
   if (!folder.has("run")) throw unknownRun(folder.id);
   if (!problem) return state;
   // A late worker may have taken the run during the check.
-  if (hadJob && !folder.claim("job") && Worker.of(run).isAlive()) return await settleRun(run, feed);
+  if (hadJob && !folder.claimJob() && Worker.of(run).isAlive()) return await settleRun(run, feed);
   return { ...state, outcome: await abandonRun(run, problem, hadJob) };
 }
 
@@ -34,12 +34,12 @@ export async function abandonRun(run: Run, error: SummonError, hadJob = false): 
   const { folder, record } = run;
   const worker = Worker.of(run);
   if (!worker.isAlive()) await clearDeadWorker(worker);
-  else if (record.runMode === "background") await endAgentOf(worker, Date.now());
+  else if (record.runMode === "background" && worker.id === record.id) await endAgentOf(worker, Date.now());
   const feed = new FeedReader(folder);
   feed.read();
   const { state, sessionId } = feed.progress;
-  const outcome = folder.read("outcome") ?? folder.read("steered") ??
-    failedOutcome(await reportStop(run, error, hadJob || state === "queued" ? "unsent" : "unconfirmed"), sessionId);
+  const outcome = folder.read("outcome") ??
+    stoppedOutcome(run, error, hadJob || state === "queued" ? "unsent" : "unconfirmed", sessionId);
   attempt(() => folder.write("outcome", outcome));
   return outcome;
 }

@@ -94,6 +94,12 @@ export class FeedWriter {
     if (event.type === "session" || event.type === "launching") this.#flush();
   }
 
+  /** Shows another run's progress as this one's. */
+  copy(progress: Progress): void {
+    this.#add({ type: "state", progress });
+    this.#flush();
+  }
+
   /** Writes the run's final state, if it has ended. The outcome itself is stored apart, whole. */
   close(outcome?: Outcome): void {
     this.#endMessage();

@@ -14,12 +14,6 @@ export interface Run {
   record: RunRecord;
 }
 
-/**
- * What became of a steer's words. `handed`: the agent has them, and the model has yet to read them. `own turn`: the turn
- * did not take them, and their run has begun one.
- */
-export type Delivery = "handed" | "delivered" | "not delivered" | "own turn";
-
 /** The JSON files of a run's folder. */
 interface Documents {
   run: RunRecord;
@@ -30,11 +24,6 @@ interface Documents {
   asked: { question: string };
   /** The dialog that a wait last ended for, by the number of its notice. */
   told: { notice: number };
-  /** There while a steer's words are on offer: neither on their way to the agent nor withdrawn. */
-  offer: true;
-  delivery: Delivery;
-  /** The outcome of the turn that took this run's words. */
-  steered: Outcome;
 }
 
 /** `full` is an empty file, which fits on a full disk. It says that the worker has no room to store its outcome. */
@@ -111,9 +100,9 @@ export class RunFolder {
     attempt(() => Deno.writeTextFileSync(this.#file("full"), "", { mode: 0o600 }));
   }
 
-  /** Deletes the job, with its keys and request, or the offer. Only one process gets true, and that one acts on it. */
-  claim(name: "job" | "offer"): boolean {
-    return attempt(() => (retryWhileInUse(() => Deno.removeSync(this.#file(name))), true)) ?? false;
+  /** Deletes the job, with its keys and request. Only one process gets true, and that one acts on it. */
+  claimJob(): boolean {
+    return attempt(() => (retryWhileInUse(() => Deno.removeSync(this.#file("job"))), true)) ?? false;
   }
 
   /** Leaves a warning from another run, for this run's outcome. */

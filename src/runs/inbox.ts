@@ -15,8 +15,6 @@ export type Message =
   | { type: "turn"; run: string; interrupts?: boolean }
   /** End this run with exit 130. The run says which of the two it was. */
   | { type: "cancel" | "interrupt"; run: string }
-  /** Put the words of the run `from` into this run's turn. */
-  | { type: "steer"; run: string; from: string; text: string }
   | { type: "answer"; run: string; question: string; reply: Reply }
   /** Stop the window's turns. With `reopens`, the user then gets the agent's interface back. */
   | { type: "interrupt-window"; reopens?: boolean }

@@ -21,6 +21,8 @@ export interface Job
   warnings: string[];
   /** What the user was told when it was posted. */
   notes?: string[];
+  /** For a steer, the request alone. */
+  words?: string;
   /** The request's file, to be deleted once the agent has answered. */
   inputFile?: InputFile;
   /** How to tell the user that the run needs them, or has ended. */

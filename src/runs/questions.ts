@@ -31,17 +31,8 @@ export class OpenQuestions {
   }
 }
 
-export function isFirstQuestion(id: string): boolean {
-  return id.split("-").at(-1) === "1";
-}
-
-/** False when the question is no longer open. A steering run shows a question of the run that it steers as RUN-NUMBER. */
+/** False when the question is no longer open. */
 export async function sendAnswer(run: Run, question: string, reply: Reply): Promise<boolean> {
-  const [, steeredId, id = question] = /^(\w+)-(\d+)$/.exec(question) ?? [];
-  const folder = run.folder.beside(steeredId ?? run.record.id);
-  const record = folder.read("run");
-  if (!record) return false;
-  const message = { type: "answer", run: record.id, question: id, reply } as const;
-  const ack = await send(Worker.of({ folder, record }), message, ACK_MS);
+  const ack = await send(Worker.of(run), { type: "answer", run: run.record.id, question, reply }, ACK_MS);
   return typeof ack === "object" && ack.accepted;
 }

@@ -33,10 +33,10 @@ export interface RunRecord {
   steerable?: boolean;
   /** Why it cannot, where the agent can on other routes. */
   controlObstacle?: string;
-  /** The run to whose turn it has offered its words. */
+  /** The run whose turn takes its words. Unset again if that turn does not. */
   steers?: string;
-  /** The id of its window, which is that of the run that opened it. */
-  window?: string;
+  /** The worker that has it, if that was started for an earlier run: a window, or the worker of a steered turn. */
+  worker?: string;
   /** The id of the conversation that it forks. `after` then names runs of that one. */
   forks?: string;
   /** The word that finds its conversation. A result's is looked up anew, since a name can move. */

@@ -19,8 +19,6 @@ export interface RunState {
   outcome?: Outcome;
   /** Why the run cannot end by itself. Its outcome is then not stored yet, and its agent may still be running. */
   problem?: SummonError;
-  /** It is a steer whose own worker has died. It goes on, since another worker has its words. */
-  isOrphaned?: boolean;
 }
 
 /** How long a worker may take to start, and how long after its launcher has exited 0. */
@@ -37,8 +35,7 @@ export function stateOf(run: Run, feed = new FeedReader(run.folder)): RunState {
   const outcome = folder.read("outcome");
   if (outcome) return { progress: finish(progress, outcome), activeAt: outcome.endedAt, outcome };
   if (problem) {
-    if (isSteeredTurnRunning(run)) return { progress, activeAt, isOrphaned: true };
-    const outcome = folder.read("steered") ?? failedOutcome(problem, progress.sessionId);
+    const outcome = failedOutcome(problem, progress.sessionId);
     return { progress: finish(progress, outcome), activeAt: outcome.endedAt, outcome, problem };
   }
   // The feed ends just before the outcome is stored. Until then the run has not ended for anyone who waits.
@@ -54,24 +51,23 @@ export function isAvailable(worker: Worker): boolean {
   return (first !== undefined && !startProblem(first)) || worker.isAlive();
 }
 
-/** Whether the turn that has a steer's words, or is still offered them, goes on. */
-function isSteeredTurnRunning({ folder, record }: Run): boolean {
-  if (!record.steers || ["not delivered", "own turn"].includes(folder.read("delivery") ?? "")) return false;
-  const steered = folder.beside(record.steers).open();
-  return steered !== undefined && !stateOf(steered).outcome;
-}
-
 /** A worker takes its lock before it takes a job, so the job is looked for first. */
 function problemOf(run: Run): SummonError | undefined {
   const worker = Worker.of(run);
-  if (!run.folder.has("job")) return worker.isAlive() ? undefined : workerDiedError(run.record);
-  if (isAvailable(worker)) return undefined;
-  if (worker.id === run.record.id) return startProblem(run);
-  return new SummonError(
-    "window_closed",
-    "the window was closed before it took the reply",
-    "reply again, for a new window",
-  );
+  const hasJob = run.folder.has("job");
+  if (hasJob ? isAvailable(worker) : worker.isAlive()) return undefined;
+  const { folder, record } = run.folder.open() ?? run;
+  // That worker can have passed the run on, and exited.
+  if ((record.worker ?? record.id) !== worker.id) return undefined;
+  if (!hasJob) return workerDiedError(record);
+  if (!record.worker) return startProblem({ folder, record });
+  return record.runMode === "background"
+    ? new SummonError("worker_died", "the steered turn's worker ended before it took the reply", "reply again")
+    : new SummonError(
+      "window_closed",
+      "the window was closed before it took the reply",
+      "reply again, for a new window",
+    );
 }
 
 /** Why the worker that was started for a run will never take it, if that is so. */

@@ -1,101 +1,119 @@
-// `reply --steer` makes an ordinary run that queues behind the running one, and also offers its words to that turn. If
-// the turn takes them, the queued run gets the turn's outcome. If not, it takes a turn of its own, so no words are lost.
-import delay from "delay";
-import { guard as attempt } from "radashi";
+// A steer has no turn and no process of its own. The worker of the running turn gives its words to the agent, and gives
+// the steer that turn's progress and outcome.
+import type { SummonError } from "../base/errors.ts";
 import type { Session } from "../launch/session.ts";
-import type { Outcome } from "../turn/outcome.ts";
-import type { Delivery, RunFolder } from "./folder.ts";
+import { failureOf, type Outcome, type RequestState } from "../turn/outcome.ts";
+import { type Progress, STARTING } from "../turn/progress.ts";
+import { FeedWriter } from "./feed.ts";
+import type { Run } from "./folder.ts";
+import { Interruption, timeoutError } from "./record.ts";
+import { reportStop, requestText, stoppedOutcome } from "./stop-report.ts";
 
-/** How long a stopped steer waits to learn whether the agent took the words that were on their way. */
-const DELIVERY_MS = 6000;
-const DELIVERY_POLL_MS = 20;
+const MAX_TIMER_MS = 2 ** 31 - 1;
 
-/** The words that are offered to one turn. They go to the agent in order, once it has named its session. */
+interface Steer {
+  run: Run;
+  words: string;
+  request: RequestState;
+  feed: FeedWriter;
+  end(outcome?: Outcome): void;
+}
+
+/** The steers of one turn. Their words go to the agent in order, once it has named its session. */
 export class Steering {
-  #ready = Promise.withResolvers<Session | undefined>();
-  #sending: Promise<unknown> = Promise.resolve();
+  #steers = new Map<string, Steer>();
+  #progress = STARTING;
+  #ready = Promise.withResolvers<void>();
+  #session?: Session;
+  #sending: Promise<void> = this.#ready.promise;
   #isOpen = true;
-  #taken: { text: string; from: RunFolder; isRead?: boolean }[] = [];
 
-  offer(text: string, from: RunFolder): void {
-    this.#sending = this.#sending.then(async () => {
-      const session = await this.#ready.promise;
-      if (!this.#isOpen || !from.claim("offer")) return;
-      const isTaken = await session?.steer?.(text).catch(() => false);
-      if (isTaken) this.#taken.push({ text, from });
-      noteDelivery(from, isTaken ? "handed" : "not delivered");
-    }).catch(() => {});
-  }
+  /** `stoppedBy` says why Summon has stopped the turn, if it has. */
+  constructor(private stoppedBy: () => SummonError | undefined) {}
 
-  /** The agent took these words and has then turned them down, so their run must take a turn of its own. */
-  takeBack(text: string): void {
-    // The refusal can overtake the session's word that they were taken.
-    this.#sending = this.#sending.then(() => {
-      const index = this.#taken.findIndex((taken) => taken.text === text);
-      if (index >= 0) noteDelivery(this.#taken.splice(index, 1)[0].from, "not delivered");
+  /** The steer's outcome. Undefined if the turn has not taken the words, which then need a turn of their own. */
+  carry(run: Run, words: string): Promise<Outcome | undefined> | undefined {
+    if (!this.#isOpen) return undefined;
+    const { id, timeoutMs } = run.record;
+    const { promise, resolve } = Promise.withResolvers<Outcome | undefined>();
+    const timer = setTimeout(() => this.stop(id, timeoutError(run.record)), Math.min(timeoutMs, MAX_TIMER_MS));
+    const end = (outcome?: Outcome): void => {
+      if (!this.#steers.delete(id)) return;
+      clearTimeout(timer);
+      steer.feed.close(outcome);
+      resolve(outcome);
+    };
+    const steer: Steer = { run, words, request: "unsent", feed: new FeedWriter(run.folder), end };
+    this.#steers.set(id, steer);
+    steer.feed.copy(this.#progress);
+    this.#inOrder(async () => {
+      if (!this.#steers.has(id)) return;
+      steer.request = "unconfirmed";
+      if (!this.stoppedBy() && await this.#session?.steer?.(words).catch(() => false)) steer.request = "handed";
+      else this.#takeBack(steer);
     });
-  }
-
-  /** The agent has put these words before its model. */
-  noteRead(text: string): void {
-    this.#sending = this.#sending.then(() => {
-      const unread = this.#taken.filter(({ isRead }) => !isRead);
-      const taken = unread.find((taken) => text.includes(taken.text.trim()));
-      if (!taken) return;
-      taken.isRead = true;
-      noteDelivery(taken.from, "delivered");
-    });
+    return promise;
   }
 
   begin(session: Session): void {
-    this.#ready.resolve(session);
+    this.#session = session;
+    this.#ready.resolve();
+  }
+
+  /** Whoever steers a turn may be the only one who still waits for it, and must see its questions. */
+  follow(progress: Progress): void {
+    this.#progress = progress;
+    for (const { feed } of this.#steers.values()) feed.copy(progress);
+  }
+
+  /** The agent has put words before its model, or has turned them down after it took them. */
+  note(type: "steer" | "steer-refused", text: string): void {
+    // Either can overtake the session's word that they were taken.
+    this.#inOrder(() => {
+      const steer = [...this.#steers.values()].find(({ request, words }) =>
+        request === "handed" && (type === "steer" ? text.includes(words.trim()) : text === words)
+      );
+      if (steer && type === "steer") steer.request = "received";
+      else if (steer) this.#takeBack(steer);
+    });
+  }
+
+  /** Ends one steer, and leaves the turn running. */
+  stop(id: string, error: SummonError): void {
+    const steer = this.#steers.get(id);
+    // An interrupt ends the turn too, and only then is it known whether the model read the words that the agent has.
+    if (!steer || (error instanceof Interruption && steer.request !== "unsent")) return;
+    steer.end(stoppedOutcome(steer.run, error, steer.request, this.#progress.sessionId));
   }
 
   /** No more words go to the agent. If it has been ended, those that its model has not read are lost. */
-  async end(isAgentEnded: boolean): Promise<void> {
-    this.#isOpen = false;
-    this.#ready.resolve(undefined);
+  async close(isAgentEnded: boolean): Promise<void> {
+    [this.#isOpen, this.#session] = [false, undefined];
+    this.#ready.resolve();
     await this.#sending;
-    for (const taken of this.#taken) {
-      taken.isRead ||= !isAgentEnded;
-      noteDelivery(taken.from, taken.isRead ? "delivered" : "not delivered");
+    for (const steer of this.#steers.values()) if (isAgentEnded && steer.request === "handed") steer.request = "unsent";
+  }
+
+  /** Gives the turn's outcome to the steers that are left. */
+  share(outcome: Outcome): void {
+    const error = outcome.failure && this.stoppedBy();
+    for (const { run, request, end } of this.#steers.values()) {
+      let { failure } = outcome;
+      if (error) failure = failureOf(reportStop(run, error, request));
+      else if (failure && request === "unsent") {
+        failure = { ...failure, message: `${failure.message}; ${requestText(run.record, request)}` };
+      }
+      end(failure || request !== "unsent" ? { ...outcome, failure, request } : undefined);
     }
   }
 
-  /** Call this before the turn's own outcome is stored, which is when the queued runs look for theirs. */
-  share(outcome: Outcome, run: string): void {
-    for (const { from, isRead } of this.#taken) {
-      const failure = outcome.failure && !isRead
-        ? { ...outcome.failure, message: `${outcome.failure.message}; ${deliveryText(run, "not delivered")}` }
-        : outcome.failure;
-      attempt(() => from.has("run") && from.write("steered", { ...outcome, failure }));
-    }
+  /** Words that were meant for a turn that has been stopped end with it. */
+  #takeBack(steer: Steer): void {
+    steer.request = "unsent";
+    if (!this.stoppedBy()) steer.end();
   }
-}
 
-export function noteDelivery(folder: RunFolder, delivery: Delivery): void {
-  attempt(() => folder.has("run") && folder.write("delivery", delivery));
-}
-
-/**
- * Keeps a steer's words from the turn if it is not too late, and says what became of them. Undefined if nobody knows.
- * If that turn `isEnding`, this waits to learn whether its model read them.
- */
-export async function withdrawOffer(folder: RunFolder, isEnding = false): Promise<Delivery | undefined> {
-  if (folder.claim("offer") && !folder.has("delivery")) {
-    noteDelivery(folder, "not delivered");
-    return "not delivered";
+  #inOrder(step: () => void | Promise<void>): void {
+    this.#sending = this.#sending.then(step);
   }
-  for (const deadline = Date.now() + DELIVERY_MS;; await delay(DELIVERY_POLL_MS)) {
-    const delivery = folder.read("delivery");
-    if (delivery && !(isEnding && delivery === "handed")) return delivery;
-    if (Date.now() >= deadline || !folder.has("run")) return undefined;
-  }
-}
-
-/** What became of the words of a steer that has been stopped, as the end of a sentence. */
-export function deliveryText(steered: string, delivery?: Delivery): string {
-  if (delivery === "handed") return `its words are with the agent of run ${steered}, which reads them at its next step`;
-  const verb = !delivery ? "may have been" : delivery === "delivered" ? "were already" : "were not";
-  return `its words ${verb} delivered to the turn of run ${steered}`;
 }

@@ -8,9 +8,9 @@ import { descendantsOf } from "../os/process-tree.ts";
 import { listProcesses } from "../os/processes.ts";
 import { conclude } from "../turn/conclusion.ts";
 import type { TurnEvent } from "../turn/events.ts";
-import { failedOutcome, type Outcome } from "../turn/outcome.ts";
+import type { Outcome, RequestState } from "../turn/outcome.ts";
 import { type Progress, WINDOW_TURN } from "../turn/progress.ts";
-import type { Question, Reply } from "../turn/question.ts";
+import type { Reply } from "../turn/question.ts";
 import { Turn } from "../turn/turn.ts";
 import { trackChanges } from "./changes.ts";
 import { FeedWriter } from "./feed.ts";
@@ -20,12 +20,11 @@ import type { Job } from "./job.ts";
 import { Notifier } from "./notifier.ts";
 import { OpenQuestions } from "./questions.ts";
 import { cancelledError, Interruption, timeoutError } from "./record.ts";
-import { noteDelivery, Steering, withdrawOffer } from "./steering.ts";
-import { reportStop, type RequestState } from "./stop-report.ts";
+import { Steering } from "./steering.ts";
+import { reportStop, stoppedOutcome } from "./stop-report.ts";
 import { awaitRun } from "./waiting.ts";
 import { runWorktreeSetup } from "./worktree-setup.ts";
 import { lendTrust } from "./lent-trust.ts";
-import { deleteInputFile } from "../launch/input-file.ts";
 import type { LaunchPlan } from "../launch/plan.ts";
 import type { OwnWorker } from "./worker.ts";
 
@@ -58,20 +57,15 @@ export interface TurnOwner {
   onProgress?(progress: Progress): void;
 }
 
-/** Thrown before a turn has begun, in a window that must be left as it is. The run has not ended. */
-export class NeedsAnotherWindow extends Error {}
-
 /** Takes one run's turn on a session. It writes the run's feed and enforces its timeout. */
 export class TurnRunner {
   /** The job's API, with the key of its `key_command` once that has run. A job can be stored, so it never has that key. */
   api: Api;
+  readonly steering = new Steering(() => this.#error);
   #turn = new Turn();
   #feed: FeedWriter;
   #notifier?: Notifier;
   #questions = new OpenQuestions();
-  #steering = new Steering();
-  /** The ids under which this run shows the open questions of the run that it steers. */
-  #borrowedQuestions: string[] = [];
   #request: RequestState = "unsent";
   /** Why Summon has stopped the turn, if it has. */
   #error?: SummonError;
@@ -97,6 +91,7 @@ export class TurnRunner {
     this.#notifier = job.notices && new Notifier(job.notices, run.record, owner.screen);
     this.#feed = new FeedWriter(run.folder, (progress) => {
       this.#notifier?.follow(progress.state);
+      this.steering.follow(progress);
       owner.onProgress?.(progress);
     });
   }
@@ -109,56 +104,43 @@ export class TurnRunner {
     this.#stopping = Promise.all([this.#stopping, ending ?? this.#session?.close()]).then();
   }
 
-  /** Acts on a message about this run. */
-  handle(message: Message): Ack | Promise<Ack> {
-    const { folder, record } = this.run;
+  /** Acts on a message about this run, or about one of its steers. */
+  handle(message: Extract<Message, { type: "answer" | "cancel" | "interrupt" }>): Ack | Promise<Ack> {
     if (message.type === "answer") return this.#answer(message.question, message.reply);
-    if (message.type === "cancel") this.#cancel(cancelledError(record));
-    else if (message.type === "interrupt") this.#cancel(new Interruption());
-    else if (message.type === "steer") this.#steering.offer(message.text, folder.beside(message.from));
-    else return { accepted: false };
+    const error = message.type === "cancel" ? cancelledError(this.run.record) : new Interruption();
+    if (message.run === this.run.record.id) this.#cancel(error);
+    else this.steering.stop(message.run, error);
     return { accepted: true };
   }
 
-  /** @throws {NeedsAnotherWindow} when the session does. */
-  async takeTurn(session: Session): Promise<Outcome> {
-    const { folder, record } = this.run;
-    let steered: Outcome | undefined;
-    const timer = setInterval(() => this.#tick(), TICK_MS);
+  /** Undefined for a turn that has not begun, and must be taken in another window. */
+  async takeTurn(session: Session): Promise<Outcome | undefined> {
+    let outcome: Outcome | undefined;
     let addChanges: ((outcome: Outcome) => Promise<Outcome>) | undefined;
+    const timer = setInterval(() => this.#tick(), TICK_MS);
     try {
       await this.#waitForRunsAhead();
-      steered = await this.#steeredOutcome();
-      if (!steered) {
-        for (const text of folder.leftWarnings()) this.#turn.accept({ type: "warning", text });
-        await this.#waitForWindow(session);
-        if (!this.#stopped.signal.aborted) await this.#fetchKey();
-        const plan = this.#error ? undefined : this.#begin();
-        if (plan) await this.#setUpWorktree(plan);
-        if (plan && !this.#error) addChanges = await trackChanges(this.run, plan);
-        if (plan && !this.#error) await this.#lendTrust(plan);
-        if (plan && !this.#error) await this.#prompt(session, plan);
-      }
+      for (const text of this.run.folder.leftWarnings()) this.#turn.accept({ type: "warning", text });
+      await this.#waitForWindow(session);
+      if (!this.#stopped.signal.aborted) await this.#fetchKey();
+      const plan = this.#stopped.signal.aborted ? undefined : this.#begin();
+      if (plan) await this.#setUpWorktree(plan);
+      if (plan && !this.#error) addChanges = await trackChanges(this.run, plan);
+      if (plan && !this.#error) await this.#lendTrust(plan);
+      if (plan && !this.#error) await this.#prompt(session, plan);
     } catch (error) {
-      if (error instanceof NeedsAnotherWindow && !this.#error) {
-        clearInterval(timer);
-        this.#feed.close();
-        throw error;
-      }
-      this.#cancel(asSummonError(error));
+      if (!this.#isGivenUp) this.#cancel(asSummonError(error));
     }
-    await this.#stopping;
-    await this.#steering.end(this.#endsAgent && (Boolean(this.#error) || this.#turn.verdict?.type !== "end"));
-    let outcome = steered ?? await this.#conclude();
     try {
-      outcome = await addChanges?.(outcome) ?? outcome;
-      this.#steering.share(outcome, record.id);
-      if (outcome.answer && this.job.inputFile) outcome.warnings.push(...deleteInputFile(this.job.inputFile));
-      return outcome;
+      await this.#stopping;
+      await this.steering.close(this.#endsAgent && (Boolean(this.#error) || this.#turn.verdict?.type !== "end"));
+      if (this.#isGivenUp && !this.#error) return undefined;
+      outcome = this.#conclude();
+      return outcome = await addChanges?.(outcome) ?? outcome;
     } finally {
       clearInterval(timer);
       this.#feed.close(outcome);
-      this.#notifier?.end(outcome);
+      if (outcome) this.#notifier?.end(outcome);
     }
   }
 
@@ -169,28 +151,17 @@ export class TurnRunner {
   }
 
   #begin(): LaunchPlan {
-    if (this.#isGivenUp) throw new NeedsAnotherWindow();
     const { plan, resumed } = this.owner.plan();
     this.#resumed = resumed;
     this.#feed.hide(plan.secrets);
     return this.#plan = plan;
   }
 
-  /** The outcome of the turn that took this run's words, if one did. */
-  async #steeredOutcome(): Promise<Outcome | undefined> {
-    const { folder, record } = this.run;
-    if (!record.steers || this.#error) return undefined;
-    const steered = folder.read("steered");
-    // A turn that took the words and shared no outcome has died. A turn of their own would send them twice.
-    if (steered || await withdrawOffer(folder, true) === "not delivered") return steered;
-    throw new SummonError("worker_died", "the steered run's worker died before the turn ended");
-  }
-
-  async #conclude(): Promise<Outcome> {
-    const error = this.#error && await reportStop(this.run, this.#error, this.#request);
+  #conclude(): Outcome {
     const prompted = this.#session;
     this.#session = undefined;
-    if (!this.#plan) return failedOutcome(error!, this.run.record.continues);
+    if (!this.#plan) return stoppedOutcome(this.run, this.#error!, "unsent", this.run.record.continues);
+    const error = this.#error && reportStop(this.run, this.#error, this.#request);
     this.#turn.sessionId ??= this.#resumed;
     return conclude(this.#turn, this.#plan, () => prompted?.streams(), error);
   }
@@ -202,35 +173,17 @@ export class TurnRunner {
     return { accepted: await this.#session?.answer?.(id, reply) ?? false };
   }
 
-  /** Waits until the runs ahead of this one have ended, the turn that took its words has, or this one is stopped. */
+  /** Waits until the runs ahead of this one have ended, or this one is stopped. */
   async #waitForRunsAhead(): Promise<void> {
-    const { after, steers } = this.run.record;
-    if (!after?.length) return;
-    const detail = steers ? "the running turn, which this reply steers" : "an earlier turn of this conversation";
-    this.#accept({ type: "waiting", detail });
-    for (const id of after) {
-      const onProgress = ({ questions = [] }: Progress): void => {
-        if (id === steers) this.#borrowQuestions(questions.map((asked) => ({ ...asked, id: `${id}-${asked.id}` })));
-        const needs = questions.length > 0
-          ? `, which needs an answer: see its question with \`summon wait ${id}\``
-          : "";
-        this.#accept({ type: "waiting", detail: detail + needs });
+    for (const id of this.run.record.after ?? []) {
+      const onProgress = ({ questions }: Pick<Progress, "questions">): void => {
+        const needs = questions?.length ? `, which needs an answer: see its question with \`summon wait ${id}\`` : "";
+        this.#accept({ type: "waiting", detail: `an earlier turn of this conversation${needs}` });
       };
+      onProgress({});
       const ahead = RunFolder.in(resumedConversation(this.run), id).open();
       if (ahead) await awaitRun(ahead, { signal: this.#stopped.signal, onProgress }).catch(unlessCollected);
-      if (this.run.folder.has("steered")) break;
     }
-    this.#borrowQuestions([]);
-  }
-
-  /** Whoever steers a turn may be the only one who still waits for it. */
-  #borrowQuestions(questions: Question[]): void {
-    const [before, ids] = [this.#borrowedQuestions, questions.map(({ id }) => id)];
-    for (const id of before) if (!ids.includes(id)) this.#feed.append({ type: "question-closed", id });
-    for (const question of questions) {
-      if (!before.includes(question.id)) this.#feed.append({ type: "question", ...question });
-    }
-    this.#borrowedQuestions = ids;
   }
 
   /** Waits for a turn that no run follows: one that the user typed, or a cancelled one that goes on. */
@@ -245,11 +198,7 @@ export class TurnRunner {
     const { api, config, env } = this.job;
     if (!api.keyCommand) return;
     this.#accept({ type: "waiting", detail: "key_command" });
-    try {
-      this.api = await withKeyFromCommand(api, config, { ...this.owner.host, env }, this.#stopped.signal);
-    } catch (error) {
-      if (!this.#isGivenUp) throw error;
-    }
+    this.api = await withKeyFromCommand(api, config, { ...this.owner.host, env }, this.#stopped.signal);
   }
 
   async #setUpWorktree(plan: LaunchPlan): Promise<void> {
@@ -268,20 +217,17 @@ export class TurnRunner {
   }
 
   async #prompt(session: Session, plan: LaunchPlan): Promise<void> {
-    const { folder, record } = this.run;
     this.#accept({ type: "launching" });
-    if (record.steers) noteDelivery(folder, "own turn");
     // An agent that Summon converses with names its session before the model is called.
-    if (!record.steerable && plan.driver !== "acp") this.#request = "unconfirmed";
+    if (!plan.steerable && plan.driver !== "acp") this.#request = "unconfirmed";
     this.#session = session;
     if (plan.dialog && !plan.opensOnly) this.#accept({ type: "needs-user", detail: plan.dialog });
     for await (const event of session.prompt(plan)) {
       this.#followRequest(event);
       this.#followTools(event);
-      if (event.type === "steer") this.#steering.noteRead(event.text);
-      if (event.type === "steer-refused") this.#steering.takeBack(event.text);
+      if (event.type === "steer" || event.type === "steer-refused") this.steering.note(event.type, event.text);
       if (event.type === "session" && event.id !== this.#turn.sessionId) this.#storeSession(event.id);
-      if (event.type === "session") this.#steering.begin(session);
+      if (event.type === "session") this.steering.begin(session);
       const numbered = this.#questions.numbered(event);
       if (numbered) this.#accept(numbered);
     }

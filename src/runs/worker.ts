@@ -35,9 +35,9 @@ export class Worker {
     return ids.map((id) => new Worker(conversation, id));
   }
 
-  /** A window can pass a run on to another, so the run's record is read anew. */
+  /** A worker can pass a run on to another, so the run's record is read anew. */
   static of({ folder }: Run): Worker {
-    return new Worker(folder.conversation, folder.read("run")?.window ?? folder.id);
+    return new Worker(folder.conversation, folder.read("run")?.worker ?? folder.id);
   }
 
   get firstRun(): RunFolder {

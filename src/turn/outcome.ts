@@ -22,11 +22,19 @@ export interface Failure {
   stderr: string | null;
 }
 
+/**
+ * How far a run's words have come. `unconfirmed`: they were on their way, and the agent has shown no sign of them.
+ * `handed`: the agent has a steer, and its model has yet to read it.
+ */
+export type RequestState = "unsent" | "unconfirmed" | "handed" | "received";
+
 /** How a run ended: with an answer, or with a failure and whatever had been said. */
 export interface Outcome {
   answer?: Answer;
   failure?: Failure;
   partial?: string;
+  /** Known for a run that was stopped before its agent started, and for a steer. */
+  request?: RequestState;
   sessionId?: string;
   usage?: Usage;
   /** The model that the agent says it used. */

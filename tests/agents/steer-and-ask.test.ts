@@ -57,7 +57,7 @@ function questionOf(result) {
 async function steer(box: Box, window: Pane | undefined, text: string) {
   const reply = box.start(["reply", "job", "--steer"], { stdin: text });
   await until("the steer", () => /which this reply steers/.test(reply.seen.stderr));
-  await until("the worker to take it", () => !box.runFiles().some((file) => file.includes('"type":"steer"')));
+  await until("the worker to take it", () => !box.runFiles().some((file) => file.includes('"words":')));
   await window?.shows(new RegExp(text.slice(0, 14)));
   return { done: reply.done };
 }

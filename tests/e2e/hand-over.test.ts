@@ -84,7 +84,7 @@ fakeTest("a reply behind a hand-over that fails is not sent without the earlier 
   assertFails(
     await box.summon(["wait", queued]),
     65,
-    /failed to hand the conversation over, so its request was never sent\n/,
+    /failed to hand the conversation over; its request was never sent\n/,
   );
   assert.equal(fake.records().length, 1);
 });

@@ -2,18 +2,16 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { guard as attempt } from "radashi";
 import { isIdInUse, listProcesses } from "../../src/os/processes.ts";
 import { peekText } from "../../src/os/text.ts";
 import { Worker } from "../../src/runs/worker.ts";
 import { answerOf } from "../support/box.ts";
-import { FAKE_ARGS, fakeTest } from "../support/fake.ts";
+import { fakeTest, useSteeredAgent } from "../support/fake.ts";
 import { until } from "../support/until.ts";
 
 const SEQUENCES = Number(Deno.env.get("SUMMON_STRESS_SEQUENCES") ?? 4);
 const ACTIONS = ["reply", "reply", "steer", "steer", "interrupt", "cancel", "kill", "finish", "finish"];
-const AGENT = fileURLToPath(new URL("../support/fake-steered-agent.ts", import.meta.url));
 const NOT_SENT = /never sent|were not delivered/;
 /** A turn that was stopped or killed can have had its request, or says that it cannot tell. */
 const UNSURE = /may never have been sent|may have been delivered|worker died|the run was cancelled/;
@@ -23,12 +21,7 @@ for (let seed = 1; seed <= SEQUENCES; seed++) {
   fakeTest(
     `each request arrives once and in order, or says that it did not: ${actions.join(" ")}`,
     async (box, fake) => {
-      box.configure({
-        defaults: { profile: "claude", changes: false },
-        executors: { "claude-code": { background: { args: [...FAKE_ARGS.slice(0, -1), AGENT] } } },
-      });
-      const journal = () =>
-        (peekText(join(fake.folder, "journal")) ?? "").split("\n").filter(Boolean).map((line) => JSON.parse(line));
+      const journal = useSteeredAgent(box, fake);
       const requests = [];
       const post = async (...command: string[]) => {
         const word = `word-${requests.length}`;

@@ -323,8 +323,7 @@ function controlTest(what: string, request: string, victims: string[], round) {
         await delay(kill.afterMs);
         const pid = kill.victim === "command" ? -caller.child.pid : await until(
           `the ${kill.victim}`,
-          () =>
-            pidOf(box, "worker", (description) => description.includes(`turns/${run}`) === (kill.victim === "worker")),
+          () => pidOf(box, "worker", (description) => description.includes(`turns/${run}`)),
         );
         const mayHaveExited = args[0] === "answer" && kill.victim === "command" && kill.afterMs > 0;
         assert(hits(pid, kill.signal) || mayHaveExited, `missed: ${JSON.stringify(kill)}`);
@@ -360,7 +359,7 @@ function controlTest(what: string, request: string, victims: string[], round) {
   });
 }
 
-controlTest("steers", "hold", ["command", "worker", "steer's worker"], async (_, run, startAndKill) => [
+controlTest("steers", "hold", ["command", "worker"], async (_, run, startAndKill) => [
   await startAndKill(["reply", run, "--steer", "-m", "more"]),
 ]);
 

@@ -49,4 +49,5 @@ do {
   while (unread.length === 0 && !isClosed) await pause();
 } while (unread.length > 0);
 note({ type: "end" });
+while (await Deno.stat(`${folder}/linger-${heard[0]}`).catch(() => false)) await pause();
 Deno.exit(0);

@@ -80,3 +80,13 @@ export function addFakeAcpAgent(box: Box, fake: Fake) {
       message?.method === method
     ).map(({ params }) => params);
 }
+
+/** Makes the stand-in for a Claude that takes steers the default agent, and returns the means to read its journal. */
+export function useSteeredAgent(box: Box, fake: Fake) {
+  const args = [...FAKE_ARGS.slice(0, -1), fileURLToPath(new URL("fake-steered-agent.ts", import.meta.url))];
+  box.configure({
+    defaults: { profile: "claude", changes: false },
+    executors: { "claude-code": { background: { args } } },
+  });
+  return () => (peekText(join(fake.folder, "journal")) ?? "").split("\n").flatMap((line) => parseJson(line) ?? []);
+}

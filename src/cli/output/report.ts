@@ -7,9 +7,9 @@ import { voice } from "./voice.ts";
 export function sayOpening(record: RunRecord): void {
   if (voice.quiet) return;
   if (voice.terminal && !voice.verbose) return writeRaw(Deno.stderr, voice.terminal.opening(record));
-  const { id, executor, profile, model, endpoint, skill, runMode, terminal, window, settings, cwd } = record;
+  const { id, executor, profile, model, endpoint, skill, runMode, terminal, settings, cwd } = record;
   const api = `profile ${profile}, model ${model ?? "default"}, endpoint ${endpoint || "default"}`;
-  const mode = window ? `${runMode} in ${terminal ?? "its open window"}` : runMode;
+  const mode = runMode === "visible" ? `${runMode} in ${terminal ?? "its open window"}` : runMode;
   say(
     `run ${id}: agent ${executor}, ${api}, skill ${
       skill ?? "none"

@@ -1,6 +1,6 @@
 import { SummonError } from "../../base/errors.ts";
 import type { Host } from "../../base/host.ts";
-import { closeWindow, openWindows } from "../../conversation/client.ts";
+import { closeWindow, openWindows } from "../../conversation/windows.ts";
 import { allConversations, findConversation, handleOf } from "../../conversation/store.ts";
 
 /** What `close --json` prints: the handle of each window's conversation. */

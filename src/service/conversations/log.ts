@@ -30,8 +30,7 @@ export async function showLog(
   const found = findConversation(word, host);
   const [runs, runId] = [runsOf(found.conversation), found.runId];
   const named = runs.find(({ record }) => record.id === runId && record.id !== found.conversation.id);
-  // A steer has no steps until it takes a turn of its own.
-  const turns = runs.filter(({ folder, record }) => !record.steers || folder.read("delivery") === "own turn");
+  const turns = runs.filter(({ record }) => !record.steers);
   const running = turns.find(isUnfinished);
   // A run that has ended and waits to be collected need not be the latest turn: the user can type in its window.
   const run = named && turns.includes(named) ? named : running;

@@ -1,6 +1,6 @@
 import { SummonError } from "../../base/errors.ts";
 import type { Host } from "../../base/host.ts";
-import { windowOf } from "../../conversation/client.ts";
+import { windowOf } from "../../conversation/windows.ts";
 import { findConversation, handleOfFound } from "../../conversation/store.ts";
 import { unlessCollected } from "../../runs/folder.ts";
 import type { Listener } from "../results/listener.ts";

@@ -1,6 +1,6 @@
 import { SummonError } from "../../base/errors.ts";
 import type { Host } from "../../base/host.ts";
-import { windowOf } from "../../conversation/client.ts";
+import { windowOf } from "../../conversation/windows.ts";
 import { resumptionOf } from "../../conversation/record.ts";
 import { allConversations, findConversation, handleOfFound } from "../../conversation/store.ts";
 import { encodeToken } from "../../conversation/token.ts";

@@ -2,7 +2,7 @@ import { SummonError } from "../../base/errors.ts";
 import type { Host } from "../../base/host.ts";
 import { settleRun } from "../../runs/cleanup.ts";
 import type { Run } from "../../runs/folder.ts";
-import { isFirstQuestion, sendAnswer } from "../../runs/questions.ts";
+import { sendAnswer } from "../../runs/questions.ts";
 import { type Question, type QuestionPart, type Reply, withOptions } from "../../turn/question.ts";
 import type { Listener } from "../results/listener.ts";
 import type { RunResult } from "../results/result.ts";
@@ -65,7 +65,7 @@ async function openQuestion(run: Run, wanted = run.folder.read("asked")?.questio
  * @throws {SummonError} unless this is the run's first question, and a wait has reported it.
  */
 function checkGrant({ folder, record }: Run, { id, text }: Question): void {
-  if (isFirstQuestion(id) && folder.has("asked")) return;
+  if (id === "1" && folder.has("asked")) return;
   throw new SummonError(
     "usage",
     `nothing was granted, because this answer does not name its question; the agent now asks for: ${onOneLine(text)}`,

@@ -2,9 +2,9 @@ import type { Host } from "../../base/host.ts";
 import { abandonRun, settleRun } from "../../runs/cleanup.ts";
 import { isUnfinished, type Run, unlessCollected } from "../../runs/folder.ts";
 import { cancelledError } from "../../runs/record.ts";
-import { deliveryText, withdrawOffer } from "../../runs/steering.ts";
-import { NEVER_SENT } from "../../runs/stop-report.ts";
-import { interruptWindow, openWindows, requestStop } from "../../conversation/client.ts";
+import { requestText } from "../../runs/stop-report.ts";
+import { requestStop } from "../../conversation/client.ts";
+import { interruptWindow, openWindows } from "../../conversation/windows.ts";
 import { awaitRun } from "../../runs/waiting.ts";
 import type { Outcome } from "../../turn/outcome.ts";
 import { findConversation, findRun, handleOf } from "../../conversation/store.ts";
@@ -46,9 +46,7 @@ async function cancelOne(run: Run, host: Host): Promise<Cancellation> {
   const { id, steers } = run.record;
   const { word: waitWord } = new RunResult(run, {}, host);
   const subject = waitWord === id ? `run ${id}` : waitWord;
-  const { outcome: earlier, isOrphaned } = await settleRun(run);
-  const delivery = steers ? await withdrawOffer(run.folder) : undefined;
-  const outcome = earlier ?? await (isOrphaned ? abandonRun(run, cancelledError(run.record)) : stopRun(run));
+  const outcome = (await settleRun(run)).outcome ?? await stopRun(run);
   if (outcome && outcome.failure?.code !== "cancelled") {
     return {
       run: id,
@@ -62,10 +60,9 @@ async function cancelOne(run: Run, host: Host): Promise<Cancellation> {
     state: isVisible ? "window_left" : "stopped",
     message: `${subject} is cancelled${rest}`,
   });
-  if (steers && delivery !== "own turn") {
-    return cancelled(`; ${deliveryText(steers, delivery)}, and that turn was not stopped`);
-  }
-  if (outcome?.failure?.message.includes(NEVER_SENT)) return cancelled(`, and ${NEVER_SENT}`);
+  const words = outcome?.request ? `, and ${requestText(run.record, outcome.request)}` : "";
+  if (steers) return cancelled(`${words}; the turn that it steers was not stopped`);
+  if (words) return cancelled(words);
   return cancelled(
     isVisible ? "; its window stays open, and the agent in it was not stopped" : ", and its agent is stopped",
   );
@@ -80,7 +77,7 @@ export async function interruptTurn(word: string, host: Host): Promise<Cancellat
   const { conversation, runId } = findConversation(word, host);
   const unfinished = runsOf(conversation).filter(isUnfinished);
   const running = unfinished.find(({ record }) => record.id === runId) ?? unfinished[0];
-  const id = running ? running.record.window : conversation.window?.id;
+  const id = running ? running.record.worker ?? running.record.id : conversation.window?.id;
   const window = openWindows(conversation).find((window) => window.id === id);
   if (!window) {
     const run = running ?? findRun(word, host);

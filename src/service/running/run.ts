@@ -30,6 +30,7 @@ import { followRun } from "./wait.ts";
 
 const WAITING_NOTE = "a turn is under way, so this reply waits for its end; " +
   "--steer puts words into a running turn, and --interrupt stops it first";
+const STEERING_NOTE = "waiting for the running turn, which this reply steers";
 
 /** One request for an agent, and how to run it. */
 export interface RunOptions {
@@ -261,13 +262,12 @@ async function readInputAndPost(
       conversation,
       all,
       record: { ...record, attached: runsInThisProcess(options, runnable, personToAsk(runnable, listener)) },
-      job: { ...job, inputFile, warnings },
+      job: { ...job, inputFile, warnings, words: urgency === "steer" ? words : undefined },
       terminal,
       name,
       move: route.fork ? undefined : moving?.move,
       isResent: newWords === undefined,
       urgency: moving ? undefined : urgency,
-      words,
       isByToken: Boolean(found?.token),
       forks: route.fork ? found?.conversation : undefined,
     }, host);
@@ -314,6 +314,7 @@ function announce(run: PostedRun, warnings: string[], options: RunOptions, liste
   listener.notify?.({ type: "started", record: run.record });
   for (const text of warnings) listener.notify?.({ type: "note", text, isWarning: true });
   if (run.note) listener.notify?.({ type: "note", text: run.note });
+  if (run.record.steers && !options.detach) listener.notify?.({ type: "note", text: STEERING_NOTE });
   // A plain reply that must wait says so once. A turn that the user typed shows only in the worker's progress.
   let isDue = !options.urgency;
   const say = (): void => {

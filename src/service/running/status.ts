@@ -1,6 +1,6 @@
 import type { Host } from "../../base/host.ts";
 import type { RunMode } from "../../config/choices.ts";
-import { openWindows } from "../../conversation/client.ts";
+import { openWindows } from "../../conversation/windows.ts";
 import { type Conversation, resumptionOf, runsOf } from "../../conversation/record.ts";
 import { allConversations, findConversation, handleOf } from "../../conversation/store.ts";
 import { encodeToken } from "../../conversation/token.ts";

@@ -31,8 +31,7 @@ export async function waitForRun(
     listener.notify?.({ type: "note", text: `waiting for run ${id}, the oldest that is not yet collected` });
   }
   // The command that started an attached run delivers it, unless that command died or could not write the answer.
-  const state = found.record.attached ? await settleRun(found) : undefined;
-  if (state && !state.outcome && !state.isOrphaned) {
+  if (found.record.attached && !(await settleRun(found)).outcome) {
     const message = `run ${id} is attached to the command that started it, which is still running and gets its answer`;
     if (forMs === undefined) {
       throw new SummonError(

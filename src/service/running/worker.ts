@@ -24,14 +24,13 @@ export async function runWorker(path: string, host: Host, front: WorkerFront): P
   const folder = new RunFolder(path);
   const [record, job] = [folder.read("run"), folder.read("job")];
   // The lock comes first, so that a process that finds the job gone also finds its worker alive.
-  const own = record && job && new OwnWorker(folder, sessionFolder(job.tempRoot, folder.id), Boolean(record.window));
-  if (!own || !folder.claim("job")) {
+  const hasWindow = record?.runMode === "visible";
+  const own = record && job && new OwnWorker(folder, sessionFolder(job.tempRoot, folder.id), hasWindow);
+  if (!own || !folder.claimJob()) {
     own?.retire();
     throw new SummonError("unknown_run", `run ${folder.id} has been started or given up already`);
   }
-  const owner = new Owner(own, { folder, record, job }, host, {
-    screen: record.window ? front.openScreen() : undefined,
-  });
+  const owner = new Owner(own, { folder, record, job }, host, { screen: hasWindow ? front.openScreen() : undefined });
   front.onStopSignal((signal) => owner.stop(signal));
   await owner.serve();
 }

@@ -1,6 +1,6 @@
 import { SummonError } from "../../base/errors.ts";
 import { ancestorsOf, type Host } from "../../base/host.ts";
-import { isWindowBusy, openWindows } from "../../conversation/client.ts";
+import { isWindowBusy, openWindows } from "../../conversation/windows.ts";
 import { allConversations, handleOf } from "../../conversation/store.ts";
 import { settleConversation } from "../../runs/cleanup.ts";
 import { unfinishedRuns } from "../../runs/folder.ts";

@@ -4,7 +4,6 @@ import { MAX_REQUEST_BYTES } from "../../base/limits.ts";
 import type { Api } from "../../config/api.ts";
 import type { Executor } from "../../config/schema.ts";
 import { placeShippedSkill } from "../../discovery/shipped-skill.ts";
-import { returnsAtOnce } from "../../discovery/terminals.ts";
 import { planNotices } from "../../launch/notices.ts";
 import { ledgerFile } from "../../launch/trust.ts";
 import { utf8Size } from "../../os/text.ts";
@@ -37,7 +36,7 @@ export async function prepareJob(
   request: string | undefined,
   gathered?: GatheredMaterial,
 ): Promise<PreparedJob> {
-  const { route, host, api, config, program, protocol, terminal } = runnable;
+  const { route, host, api, config, program, protocol } = runnable;
   await withdrawTrust(ledgerFile(host));
   if (route.skill.value?.scope === "shipped") placeShippedSkill(host);
   const handoff = request === undefined ? undefined : composeHandoff(route, request, gathered?.material);
@@ -65,7 +64,6 @@ export async function prepareJob(
     record: {
       ...recordOf(route, api),
       worktree: worktree && { path: worktree.path, branch: worktree.branch },
-      returnsAtOnce: terminal && returnsAtOnce(terminal),
       steerable: plan.steerable,
       controlObstacle: plan.controlObstacle,
     },

@@ -7,7 +7,8 @@ import { entryOf } from "../../base/json.ts";
 import { selectApi } from "../../config/api.ts";
 import { isWider } from "../../config/choices.ts";
 import type { Config } from "../../config/schema.ts";
-import { isWindowBusy, type Move, windowOf } from "../../conversation/client.ts";
+import { type Move } from "../../conversation/client.ts";
+import { isWindowBusy, windowOf } from "../../conversation/windows.ts";
 import {
   type Conversation,
   currentLeg,

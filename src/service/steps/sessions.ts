@@ -1,7 +1,7 @@
 // Conversations by the agent's own id of a session.
 import { SummonError } from "../../base/errors.ts";
 import { expandPath, type Host } from "../../base/host.ts";
-import { windowOf } from "../../conversation/client.ts";
+import { windowOf } from "../../conversation/windows.ts";
 import { type Conversation, conversationFor, projectOf } from "../../conversation/record.ts";
 import { allConversations, type Found, handleOf } from "../../conversation/store.ts";
 import { isSessionId, type Resumption } from "../../route/resumption.ts";

@@ -1,6 +1,6 @@
 import type { ErrorCode } from "../../base/errors.ts";
 import type { Host } from "../../base/host.ts";
-import { openWindows } from "../../conversation/client.ts";
+import { openWindows } from "../../conversation/windows.ts";
 import { readConversations } from "../../conversation/record.ts";
 import type { Run } from "../../runs/folder.ts";
 import type { Outcome } from "../../turn/outcome.ts";
