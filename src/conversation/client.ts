@@ -243,16 +243,14 @@ function dropName({ path }: Conversation, name: string, host: Host): void {
 }
 
 /** @throws {SummonError} when a turn cannot be steered, or would act on the words with more access than the reply has. */
-function checkSteer(running: RunRecord, reply: Posting["record"]): void {
-  const { executor, runMode, controlObstacle, steerable, settings } = running;
+function checkSteer({ executor, steerable, settings }: RunRecord, reply: Posting["record"]): void {
   const { permissions, addDirs } = reply.settings!;
   const hasMoreAccess = isWider(settings!.permissions, permissions) ||
     settings!.addDirs.some((folder) => !addDirs.includes(folder));
   if (steerable && !hasMoreAccess) return;
-  const where = controlObstacle ? `(${controlObstacle})` : `in ${runMode} mode`;
   const reason = steerable
     ? "the running turn has wider permissions or more folders than this reply"
-    : `executor "${executor}" cannot be steered ${where}`;
+    : `executor "${executor}" cannot be steered`;
   throw new SummonError(
     "unsupported",
     `${reason}, and nothing was sent`,

@@ -6,7 +6,7 @@ import { pathWithNode } from "../discovery/programs.ts";
 import type { Attachment } from "../route/attachment.ts";
 import type { Route } from "../route/route.ts";
 import { inheritedEnv, nextDepth } from "./environment.ts";
-import type { Control, PlanContext, Protocol } from "./protocol.ts";
+import type { PlanContext, Protocol } from "./protocol.ts";
 import { loopbackBypass } from "./proxy.ts";
 import { signInOf } from "./sign-in.ts";
 import { checkPromptFits } from "./size-limits.ts";
@@ -77,10 +77,6 @@ const ABILITIES = {
 
 const PROMPT_PLACEHOLDERS = { stdin: [], file: ["{prompt_file}"], argument: ["{prompt}"] };
 
-export function controlsOf({ protocol, route, host }: PlanInput, interactive: boolean): Control[] {
-  return protocol.controls?.({ route, host, interactive }) ?? [];
-}
-
 /**
  * Builds the agent's command from the executor's configured mode and the protocol's additions.
  * @throws {SummonError} for anything that this executor cannot do with this route.
@@ -130,11 +126,10 @@ export function planCommand(
     attached,
     grant,
     ...input,
-    defaults: config.defaults,
     env,
     interactive,
     trust: trustOf({ ...input, env, interactive }, input.protocol.project),
-    ask: route.ask.value && controlsOf(input, interactive).includes("ask"),
+    ask: route.ask.value && Boolean(input.protocol.controls?.includes("ask")),
     title: titleOf(input),
     events: folder.events,
     hook: () => [requireHook(host), folder.events],

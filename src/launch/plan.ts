@@ -8,7 +8,7 @@ import type { Route } from "../route/route.ts";
 import type { AnswerRules } from "../turn/conclusion.ts";
 import { type Repository, repositoryOf } from "../workspace/repository.ts";
 import type { WorktreeSetup } from "../workspace/worktree/record.ts";
-import { type AgentCommand, controlsOf, planCommand, type PlanInput, type SessionFolder, titleOf } from "./command.ts";
+import { type AgentCommand, planCommand, type PlanInput, type SessionFolder, titleOf } from "./command.ts";
 
 export type DriverName = "stream" | "interface" | "acp";
 
@@ -16,13 +16,9 @@ export type DriverName = "stream" | "interface" | "acp";
 export interface LaunchPlan extends AgentCommand, AnswerRules {
   protocol?: string;
   driver: DriverName;
-  /** What the window shows: `live` is the agent's non-interactive output, and `interface` is the agent's own TUI. */
-  view: "none" | "live" | "interface";
   folder: SessionFolder;
   title: string;
   handoff: string;
-  /** Where the material began in the handoff that was planned from. */
-  materialStart?: number;
   /** The agent will open with this question to the user. */
   dialog?: string;
   /** The agent is started on its conversation, and is sent nothing. */
@@ -41,10 +37,6 @@ export interface LaunchPlan extends AgentCommand, AnswerRules {
   copy?: { folder: string; repository?: Repository };
   /** The agent's questions wait for the caller's answer. */
   ask?: boolean;
-  /** The turn can take `Session.steer`. */
-  steerable?: boolean;
-  /** Why it cannot, where the agent can on other routes. */
-  controlObstacle?: string;
   signalTimeoutMs: number;
   notes: string[];
 }
@@ -56,9 +48,8 @@ export interface LaunchPlan extends AgentCommand, AnswerRules {
 export function planLaunch(input: PlanInput): LaunchPlan {
   const { route, host, api, config, protocol } = input;
   const { executor, profile, task } = route.settings;
-  const inWindow = route.runMode.value === "visible";
   // No agent's interface takes a schema, so the window then shows live output.
-  const visible = inWindow && !route.schema && executor.visible;
+  const visible = route.runMode.value === "visible" && !route.schema && executor.visible;
   const opensOnly = input.handoff === undefined;
   const lack = visible && !opensOnly && protocol.lacksInterface?.({ host, env: { ...host.env, ...api.variables } });
   const hasInterface = Boolean(visible && protocol.hasInterface && !lack);
@@ -68,10 +59,8 @@ export function planLaunch(input: PlanInput): LaunchPlan {
   }
   const obstacle = hasInterface && !opensOnly ? protocol.interfaceObstacle?.(input) : undefined;
   const interactive = hasInterface && !obstacle;
-  const controls = controlsOf(input, interactive);
-  const controlObstacle = protocol.controlObstacle?.({ route, host, interactive });
-  const ask = route.ask.value && controls.includes("ask");
-  const askNotes = route.ask.value && !ask ? [refuseToAsk(input, controlObstacle)] : unaskedPermissions(route);
+  const ask = route.ask.value && Boolean(protocol.controls?.includes("ask"));
+  const askNotes = route.ask.value && !ask ? [refuseToAsk(route)] : unaskedPermissions(route);
   const { session, trust, ...command } = planCommand(
     input,
     (!obstacle && !lack && visible) || executor.background || {},
@@ -98,7 +87,6 @@ export function planLaunch(input: PlanInput): LaunchPlan {
     ...command,
     protocol: executor.protocol,
     driver: protocol.driver ?? (hasInterface ? "interface" : "stream"),
-    view: interactive ? "interface" : inWindow ? "live" : "none",
     folder: { id, path, events, scratch },
     secrets: secretsIn([host.env, ...given], profile.required_env),
     credentials: secretsIn(given, profile.required_env),
@@ -112,7 +100,6 @@ export function planLaunch(input: PlanInput): LaunchPlan {
     wantsJson: Boolean(route.schema),
     title: titleOf(input),
     handoff: command.handoff ?? "",
-    materialStart: input.materialStart,
     opensOnly,
     setup: JSON.stringify([
       input.program,
@@ -128,8 +115,6 @@ export function planLaunch(input: PlanInput): LaunchPlan {
       ...route.effort.value ? [route.effort.value] : [],
     ]),
     ask,
-    steerable: controls.includes("steer"),
-    controlObstacle,
     reopen,
     restart: Boolean(input.attachments?.length) && interactive && !protocol.readers.server,
     repository: (task.changes ?? profile.changes ?? config.defaults.changes)
@@ -159,14 +144,9 @@ function unaskedPermissions({ ask, permissions: { value: level }, settings }: Ro
  * The note for an agent that cannot ask, when `ask` comes from the defaults, which are meant for every agent that can.
  * @throws {SummonError} when `ask` was chosen for this run, task or profile.
  */
-function refuseToAsk(input: PlanInput, obstacle?: string): string {
-  const { executor, runMode, ask } = input.route;
-  const message = `executor "${executor.value}" cannot pass its questions on ${
-    obstacle ? `(${obstacle})` : `in ${runMode.value} mode`
-  }`;
+function refuseToAsk({ executor, ask }: Route): string {
+  const message = `executor "${executor.value}" cannot pass its questions on`;
   if (ask.source === "defaults") return `${message}, so "ask" does not apply to this run`;
-  const inBackground = controlsOf(input, false).includes("ask") ? "add --run-mode background, or " : "";
-  const hint =
-    `${inBackground}pass --no-ask; you can still answer in the agent's window, or with \`summon reply\` afterwards`;
+  const hint = "pass --no-ask; you can still answer in the agent's window, or with `summon reply` afterwards";
   throw new SummonError("unsupported", message, hint);
 }

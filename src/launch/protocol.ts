@@ -13,7 +13,6 @@ export interface PlanContext {
   route: Route;
   api: Api;
   host: Host;
-  defaults: Config["defaults"];
   /** The request with its header. Without it, the interface only opens the conversation. */
   handoff?: string;
   /** Where a diff or attached text begins in `handoff`. Nothing from there on may attach a file or load a skill. */
@@ -86,9 +85,6 @@ export interface Contribution<Memo> {
   warnings?: string[];
 }
 
-/** What not every agent can do in mid-turn: take more words (`Session.steer`), or wait for a reply (`Session.answer`). */
-export type Control = "steer" | "ask";
-
 /** One way of talking to an agent CLI. */
 export interface Protocol<Memo = unknown> {
   /** The driver for both run modes. Without it, the run mode chooses the driver. */
@@ -101,10 +97,8 @@ export interface Protocol<Memo = unknown> {
   interfaceObstacle?(
     turn: Pick<PlanContext, "route" | "host" | "api" | "handoff" | "materialStart"> & { attachments?: Attachment[] },
   ): string | undefined;
-  /** What the agent can do in a turn on this route. By default, neither. */
-  controls?(turn: Pick<PlanContext, "route" | "host" | "interactive">): Control[];
-  /** Why this route lacks controls that the agent has on others. */
-  controlObstacle?(turn: Pick<PlanContext, "route" | "host" | "interactive">): string | undefined;
+  /** What not every agent can do in mid-turn: take more words (`Session.steer`), or wait for a reply (`Session.answer`). */
+  controls?: ("steer" | "ask")[];
   /** @throws {SummonError} when the launch must not happen. It changes nothing on the machine. */
   plan(context: PlanContext): Contribution<Memo>;
   /** Whether the agent's files show that it has no login, for a CLI that cannot be asked. */

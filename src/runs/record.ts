@@ -31,8 +31,6 @@ export interface RunRecord {
   after?: string[];
   /** Its turn can take more words. */
   steerable?: boolean;
-  /** Why it cannot, where the agent can on other routes. */
-  controlObstacle?: string;
   /** The run whose turn takes its words. Unset again if that turn does not. */
   steers?: string;
   /** The worker that has it, if that was started for an earlier run: a window, or the worker of a steered turn. */

@@ -219,7 +219,7 @@ export class TurnRunner {
   async #prompt(session: Session, plan: LaunchPlan): Promise<void> {
     this.#accept({ type: "launching" });
     // An agent that Summon converses with names its session before the model is called.
-    if (!plan.steerable && plan.driver !== "acp") this.#request = "unconfirmed";
+    if (!this.run.record.steerable && plan.driver !== "acp") this.#request = "unconfirmed";
     this.#session = session;
     if (plan.dialog && !plan.opensOnly) this.#accept({ type: "needs-user", detail: plan.dialog });
     for await (const event of session.prompt(plan)) {

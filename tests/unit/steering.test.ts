@@ -43,7 +43,7 @@ function startRun(root: string, fields: object, steer?: (text: string) => Promis
   const { folder, record } = idleRun(root, fields);
   const runner = new TurnRunner({ folder, record }, { api: {} }, {
     own: new OwnWorker(folder, { path: join(root, folder.id) }),
-    plan: () => ({ plan: { ...fields, secrets: [], credentials: [], warnings: [], access: {} } }),
+    plan: () => ({ plan: { secrets: [], credentials: [], warnings: [], access: {} } }),
     keepSession: () => true,
     worksElsewhere: () => Promise.resolve(false),
   });

@@ -7,7 +7,7 @@ import { withInertMaterial } from "./mentions.ts";
 /** Any agent that speaks the Agent Client Protocol. */
 export const protocol: Protocol<AcpMemo> = {
   driver: "acp",
-  controls: () => ["ask"],
+  controls: ["ask"],
   plan(launch) {
     const { route, grant, attached } = launch;
     const { executor } = route.settings;

@@ -42,7 +42,7 @@ export const protocol: Protocol<ClaudeMemo & { change: StateChange }> = {
     attachments.length > 0 && MENTION.test(handoff)
       ? "Claude Code's interface takes an image or a PDF only by attaching every @path in the text"
       : undefined,
-  controls: () => ["steer", "ask"],
+  controls: ["steer", "ask"],
   plan(launch) {
     const { route, api, host, interactive, ask, scratch } = launch;
     const input = !interactive

@@ -9,7 +9,7 @@ import { readHistory } from "./transcript.ts";
 export const protocol: Protocol<CodexMemo> = {
   // The interface attaches to the server through a Unix socket.
   hasInterface: Deno.build.os !== "windows",
-  controls: () => ["steer", "ask"],
+  controls: ["steer", "ask"],
   plan: planServer,
   project,
   exportedKey(machine) {

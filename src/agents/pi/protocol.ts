@@ -15,7 +15,7 @@ const PROVIDER = "summon";
 export const protocol: Protocol<PiMemo> = {
   hasInterface: true,
   project,
-  controls: () => ["steer"],
+  controls: ["steer"],
   plan(launch) {
     const { api, attached, events, handoff, interactive, scratch } = launch;
     const provider = api.file || api.url ? providerFor(launch) : undefined;

@@ -301,11 +301,11 @@ function personToAsk({ route, host, config }: RunnableRoute, listener: Listener)
 /** Whether this process is the run's worker. A run that reports a question with exit 76 must outlive the command. */
 function runsInThisProcess(
   { detach, forMs }: RunOptions,
-  { route, host, protocol, terminal }: RunnableRoute,
+  { route, protocol, terminal }: RunnableRoute,
   ask: Listener["ask"],
 ): boolean {
   const mustOutlive = route.ask.value && !ask &&
-    protocol.controls?.({ route, host, interactive: false }).includes("ask");
+    protocol.controls?.includes("ask");
   return !detach && forMs === undefined && !terminal && !mustOutlive;
 }
 

@@ -64,8 +64,7 @@ export async function prepareJob(
     record: {
       ...recordOf(route, api),
       worktree: worktree && { path: worktree.path, branch: worktree.branch },
-      steerable: plan.steerable,
-      controlObstacle: plan.controlObstacle,
+      steerable: protocol.controls?.includes("steer"),
     },
     notes: [...plan.notes, ...await protocol.prepare?.((plan.reopen ?? plan).memo) ?? []],
   };
