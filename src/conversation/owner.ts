@@ -15,12 +15,13 @@ import { deleteInputFile } from "../launch/input-file.ts";
 import type { LaunchPlan } from "../launch/plan.ts";
 import type { Session } from "../launch/session.ts";
 import { namesIn, removePath, statOf, touch } from "../os/files.ts";
+import { watchFolder } from "../os/watch.ts";
 import { isSessionId } from "../route/resumption.ts";
 import { resumedConversation, type Run } from "../runs/folder.ts";
-import { type Ack, InboxListener, type Message } from "../runs/inbox.ts";
+import { type Ack, type Message, receive } from "../runs/inbox.ts";
 import { type Job, planJob } from "../runs/job.ts";
 import { withdrawTrust } from "../runs/lent-trust.ts";
-import { Interruption } from "../runs/record.ts";
+import { Interruption } from "../runs/stops.ts";
 import { type TurnOwner, TurnRunner } from "../runs/turn-runner.ts";
 import { startWatchdog } from "../runs/watchdog.ts";
 import type { OwnWorker } from "../runs/worker.ts";
@@ -40,6 +41,7 @@ import { worksInAnotherWindow } from "./windows.ts";
 
 /** Some systems delete temporary files that have not been touched for a few days. */
 const TOUCH_FILES_MS = 3_600_000;
+const INBOX_POLL_MS = 250;
 const FULL_DISK_POLL_MS = 500;
 
 export class Owner {
@@ -95,11 +97,12 @@ export class Owner {
     const { own, host } = this;
     // A process whose working folder was deleted, as an applied worktree is, cannot start programs.
     if (this.options.screen) Deno.chdir(dirname(own.conversation));
-    const inbox = new InboxListener(own, (message) => this.#handle(message));
+    const readInbox = (): void => receive(own, (message) => this.#handle(message));
+    const stopReading = watchFolder(own.inbox, INBOX_POLL_MS, readInbox);
     const timer = setInterval(() => this.#touchFiles(), TOUCH_FILES_MS);
     this.#take(this.first, this.first.job);
     do {
-      inbox.receive();
+      readInbox();
       while (this.#runs.size > 0) await Promise.all(this.#runs);
       if (this.#stopped) break;
       const { signal } = this.#waitForUser = new AbortController();
@@ -108,7 +111,7 @@ export class Owner {
       }
     } while (this.#waitForUser.signal.aborted || !this.#stopTakingTurns());
     clearInterval(timer);
-    inbox.stop();
+    stopReading();
     await this.#endSession();
     this.#stopWatchdog?.();
     own.retire();

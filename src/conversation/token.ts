@@ -3,7 +3,7 @@ import { Buffer } from "node:buffer";
 import { SummonError } from "../base/errors.ts";
 import type { PermissionLevel } from "../config/choices.ts";
 import { type CarriedSettings, isSessionId, type Resumption } from "../route/resumption.ts";
-import type { RunRecord } from "../runs/record.ts";
+import type { RunRecord } from "../runs/folder.ts";
 import { sha256 } from "@noble/hashes/sha2.js";
 
 const PREFIX = "s2_";

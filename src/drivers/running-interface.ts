@@ -7,7 +7,7 @@ import { type Exit, isVerdict, type TurnEvent } from "../turn/events.ts";
 import type { Reply } from "../turn/question.ts";
 import { AgentProcess, SIGNAL_LAG_MS } from "./agent-process.ts";
 import type { EventQueue } from "./event-queue.ts";
-import { removeRequestFiles, removeScratch, takeHookPayloads, writeScratch } from "./scratch.ts";
+import { removeRequestFiles, removeScratch, takeJsonFiles, writeScratch } from "./scratch.ts";
 import { SignalTimeouts } from "./signal-timeouts.ts";
 import { removePath } from "../os/files.ts";
 import { requestIn } from "../route/handoff.ts";
@@ -133,7 +133,7 @@ export class RunningInterface {
     clearTimeout(this.#timer);
     if (this.#stopping) return;
     try {
-      for (const payload of takeHookPayloads(this.folder)) this.#handle(this.watcher.hook?.(payload));
+      for (const payload of takeJsonFiles(this.folder.events)) this.#handle(this.watcher.hook?.(payload));
       this.#handle(this.watcher.poll?.());
       for (const event of this.#turn?.timeouts.check() ?? []) this.#emit(event);
     } catch (error) {

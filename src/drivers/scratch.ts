@@ -28,13 +28,15 @@ export function writeScratch({ files, binaries = {} }: AgentCommand, folder: Ses
   }
 }
 
-/** Reads and deletes the payloads that summon-stop-hook has stored, oldest first. */
-export function takeHookPayloads({ events }: SessionFolder): unknown[] {
-  return namesIn(events).filter((name) => name.endsWith(".json")).map((name) => {
-    const payload = parseJson(peekText(join(events, name)));
-    removePath(join(events, name));
-    return payload;
-  }).filter(Boolean);
+/** Reads and deletes a folder's JSON files, such as a hook's calls, by name. One that is still being written stays. */
+export function* takeJsonFiles(folder?: string): Generator<unknown> {
+  if (!folder) return;
+  for (const name of namesIn(folder).filter((name) => name.endsWith(".json"))) {
+    const value = parseJson(peekText(join(folder, name)));
+    if (value === undefined) continue;
+    removePath(join(folder, name));
+    yield value;
+  }
 }
 
 /** Removes the files that can contain the request, such as the agent's error dumps. An open window needs the others. */

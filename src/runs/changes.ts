@@ -4,8 +4,7 @@ import type { LaunchPlan } from "../launch/plan.ts";
 import type { Outcome } from "../turn/outcome.ts";
 import { watchChanges } from "../workspace/changes.ts";
 import { publishHead } from "../workspace/worktree/refs.ts";
-import { type Run, unfinishedRuns } from "./folder.ts";
-import type { RunRecord } from "./record.ts";
+import { type Run, type RunRecord, unfinishedRuns } from "./folder.ts";
 import { stateOf } from "./state.ts";
 import { namesIn } from "../os/files.ts";
 

@@ -8,7 +8,7 @@ import { FeedReader } from "./feed.ts";
 import { type Run, RunFolder, unfinishedRuns, unknownRun, unlessCollected } from "./folder.ts";
 import { withdrawTrust } from "./lent-trust.ts";
 import { type RunState, START_MS, stateOf } from "./state.ts";
-import { stoppedOutcome } from "./stop-report.ts";
+import { stoppedOutcome } from "./stops.ts";
 import { Worker } from "./worker.ts";
 
 /**

@@ -3,10 +3,49 @@ import { basename, dirname, join } from "node:path";
 import { guard as attempt } from "radashi";
 import { SummonError } from "../base/errors.ts";
 import { parseJson } from "../base/json.ts";
+import type { RunMode } from "../config/choices.ts";
 import { namesIn, removePath, retryWhileInUse, statOf, writeAtomically, writeDurably } from "../os/files.ts";
+import type { CarriedSettings } from "../route/resumption.ts";
 import type { Outcome } from "../turn/outcome.ts";
 import type { Job } from "./job.ts";
-import type { RunRecord } from "./record.ts";
+
+/** What is known of a run from its start. It holds no request and no key. */
+export interface RunRecord {
+  id: string;
+  task: string;
+  profile: string;
+  executor: string;
+  model: string | null;
+  skill: string | null;
+  runMode: RunMode;
+  endpoint: string;
+  cwd: string;
+  resumable: boolean;
+  startedAt: number;
+  timeoutMs: number;
+  terminal?: string;
+  /** The terminal's launcher exits before its window opens, so that exit is no sign of a failed start. */
+  returnsAtOnce?: boolean;
+  /** The route's settings, which its token carries to the next turn. */
+  settings?: CarriedSettings;
+  /** The command that started the run is also its worker. */
+  attached?: boolean;
+  /** The session that its conversation had when it was posted. */
+  continues?: string;
+  /** The unfinished runs of its conversation, which go first. */
+  after?: string[];
+  /** Its turn can take more words. */
+  steerable?: boolean;
+  /** The run whose turn takes its words. Unset again if that turn does not. */
+  steers?: string;
+  /** The worker that has it, if that was started for an earlier run: a window, or the worker of a steered turn. */
+  worker?: string;
+  /** The id of the conversation that it forks. `after` then names runs of that one. */
+  forks?: string;
+  /** The word that finds its conversation. A result's is looked up anew, since a name can move. */
+  handle?: string;
+  worktree?: { path: string; branch: string };
+}
 
 /** A run that waits to be collected. */
 export interface Run {

@@ -6,7 +6,6 @@ import { guard as attempt } from "radashi";
 import { parseJson } from "../base/json.ts";
 import { removePath, writeAtomically } from "../os/files.ts";
 import { peekText } from "../os/text.ts";
-import { watchFolder } from "../os/watch.ts";
 import type { Reply } from "../turn/question.ts";
 import type { Worker } from "./worker.ts";
 
@@ -34,8 +33,6 @@ export interface Ack {
 type Envelope = Message & { wantsAck?: true };
 
 const ACK_POLL_MS = 20;
-/** For systems on which a folder cannot be watched. */
-const INBOX_POLL_MS = 250;
 
 /** Keeps the order of the messages that this process sends within one millisecond. */
 let sentCount = 0;
@@ -70,29 +67,14 @@ export async function send(worker: Worker, message: Message, patienceMs: number)
   }
 }
 
-/** A worker's side of the inbox. */
-export class InboxListener {
-  #stopWatching?: () => void;
-  #timer = setInterval(() => this.receive(), INBOX_POLL_MS);
-
-  constructor(private worker: Worker, private handle: (message: Message) => Ack | Promise<Ack>) {
-    this.#stopWatching = watchFolder(worker.inbox, () => this.receive());
-  }
-
-  /** Handles the messages that are there, oldest first. */
-  receive(): void {
-    for (const file of this.worker.messageFiles()) {
-      const envelope = parseJson(peekText(file)) as Envelope | undefined;
-      // Its sender may have withdrawn it meanwhile.
-      if (!removePath(file) || !envelope) continue;
-      Promise.resolve(this.handle(envelope)).then((ack) => {
-        if (envelope.wantsAck) attempt(() => writeAtomically(`${file}.ack`, JSON.stringify(ack)));
-      });
-    }
-  }
-
-  stop(): void {
-    clearInterval(this.#timer);
-    this.#stopWatching?.();
+/** A worker's side of the inbox: handles the messages that are there, oldest first. */
+export function receive(worker: Worker, handle: (message: Message) => Ack | Promise<Ack>): void {
+  for (const file of worker.messageFiles()) {
+    const envelope = parseJson(peekText(file)) as Envelope | undefined;
+    // Its sender may have withdrawn it meanwhile.
+    if (!removePath(file) || !envelope) continue;
+    Promise.resolve(handle(envelope)).then((ack) => {
+      if (envelope.wantsAck) attempt(() => writeAtomically(`${file}.ack`, JSON.stringify(ack)));
+    });
   }
 }

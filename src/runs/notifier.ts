@@ -3,7 +3,7 @@ import type { NoticePlan } from "../launch/notices.ts";
 import type { Screen } from "../launch/session.ts";
 import type { Outcome } from "../turn/outcome.ts";
 import type { StateName } from "../turn/progress.ts";
-import type { RunRecord } from "./record.ts";
+import type { RunRecord } from "./folder.ts";
 
 /** Whoever started a shorter run is still looking at it. */
 const LONG_RUN_MS = 30_000;

@@ -7,7 +7,7 @@ import { failedOutcome, type Outcome } from "../turn/outcome.ts";
 import { advance, finish, type Progress } from "../turn/progress.ts";
 import { FeedReader } from "./feed.ts";
 import type { Run } from "./folder.ts";
-import { workerDiedError } from "./record.ts";
+import { workerDiedError } from "./stops.ts";
 import { Worker } from "./worker.ts";
 
 export interface RunState {

@@ -6,8 +6,8 @@ import { failureOf, type Outcome, type RequestState } from "../turn/outcome.ts";
 import { type Progress, STARTING } from "../turn/progress.ts";
 import { FeedWriter } from "./feed.ts";
 import type { Run } from "./folder.ts";
-import { Interruption, timeoutError } from "./record.ts";
-import { reportStop, requestText, stoppedOutcome } from "./stop-report.ts";
+import { Interruption, timeoutError } from "./stops.ts";
+import { reportStop, requestText, stoppedOutcome } from "./stops.ts";
 
 const MAX_TIMER_MS = 2 ** 31 - 1;
 

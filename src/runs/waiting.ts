@@ -7,9 +7,8 @@ import { FeedReader } from "./feed.ts";
 import type { Run } from "./folder.ts";
 import type { RunState } from "./state.ts";
 
-/** A change in the run's folder wakes the wait at once. Polling notices a dead worker, or replaces a missing watcher. */
+/** A change in the run's folder wakes the wait at once. Polling notices a dead worker. */
 const POLL_MS = 1000;
-const UNWATCHED_POLL_MS = 50;
 
 export interface WaitOptions {
   /** When to stop waiting, in milliseconds since the epoch. */
@@ -28,21 +27,18 @@ export async function awaitRun(run: Run, options: WaitOptions): Promise<RunState
   const { until = Infinity, signal, onProgress, stopsAt } = options;
   const feed = new FeedReader(run.folder);
   let change = Promise.withResolvers<void>();
-  const stopWatching = watchFolder(run.folder.path, () => change.resolve());
+  const stopWatching = watchFolder(run.folder.path, POLL_MS, () => change.resolve());
   if (signal) whenAborted(signal).then(() => change.resolve());
   try {
     for (;; change = Promise.withResolvers()) {
       const state = await settleRun(run, feed);
       if (!state.outcome) onProgress?.(state.progress);
       if (state.outcome || signal?.aborted || Date.now() >= until || stopsAt?.(state.progress)) return state;
-      const timer = setTimeout(
-        change.resolve,
-        Math.min(stopWatching ? POLL_MS : UNWATCHED_POLL_MS, until - Date.now()),
-      );
+      const timer = setTimeout(change.resolve, Math.min(POLL_MS, until - Date.now()));
       await change.promise;
       clearTimeout(timer);
     }
   } finally {
-    stopWatching?.();
+    stopWatching();
   }
 }

@@ -2,7 +2,7 @@
 export type { LaunchPlan } from "../launch/plan.ts";
 export type { Screen } from "../launch/session.ts";
 export type { Selection } from "../route/route.ts";
-export type { RunRecord } from "../runs/record.ts";
+export type { RunRecord } from "../runs/folder.ts";
 export type { TurnEvent } from "../turn/events.ts";
 export type { Failure, Outcome } from "../turn/outcome.ts";
 export type { Progress } from "../turn/progress.ts";

@@ -1,11 +1,9 @@
 // How an agent calls summon-stop-hook. A call with `--wait` holds the agent until Summon has written its output.
-import { join } from "node:path";
 import { guard as attempt } from "radashi";
-import { parseJson, valueAt } from "../../base/json.ts";
+import { valueAt } from "../../base/json.ts";
 import type { PlanContext } from "../../launch/protocol.ts";
-import { namesIn, removePath, writeAtomically } from "../../os/files.ts";
+import { writeAtomically } from "../../os/files.ts";
 import { posixCommand, powershellCommand } from "../../os/quoting.ts";
-import { peekText } from "../../os/text.ts";
 
 export const HOOK_TIMEOUT_SECONDS = 30;
 /** A call can be held for as long as a subagent works. The run's own timeout is the limit that counts. */
@@ -44,18 +42,4 @@ export function hookCallOf(payload: unknown): HookCall {
     // The folder is gone once the agent has exited.
     release: (...output) => attempt(() => writeAtomically(file, output.map((line) => JSON.stringify(line)).join("\n"))),
   };
-}
-
-/**
- * Reads and deletes a folder's JSON files, such as the stored calls, in the order of their names. One that is still being
- * written stays. The interface driver takes the calls for a watcher.
- */
-export function* takeJsonFiles(folder?: string): Generator<unknown> {
-  if (!folder) return;
-  for (const name of namesIn(folder).filter((name) => name.endsWith(".json"))) {
-    const value = parseJson(peekText(join(folder, name)));
-    if (value === undefined) continue;
-    removePath(join(folder, name));
-    yield value;
-  }
 }

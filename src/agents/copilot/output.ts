@@ -6,7 +6,8 @@ import { type FailureEvent, failureEvent, sessionEvent, type TurnEvent, usageEve
 import { Endings } from "../common/endings.ts";
 import { jsonLinesReader } from "../common/json-lines.ts";
 import { isSince, Transcript } from "../common/transcript.ts";
-import { hookCallOf, takeJsonFiles } from "../common/hooks.ts";
+import { hookCallOf } from "../common/hooks.ts";
+import { takeJsonFiles } from "../../drivers/scratch.ts";
 import { type CopilotEvent, copilotEvent } from "./events.ts";
 import type { CopilotMemo } from "./footprint.ts";
 import { messageReader } from "./messages.ts";

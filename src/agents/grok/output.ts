@@ -3,7 +3,8 @@ import { isVerdict, sessionEvent, type TurnEvent, type Verdict } from "../../tur
 import type { EventOf } from "../common/fields.ts";
 import { jsonLinesReader } from "../common/json-lines.ts";
 import { MessageRows } from "../common/messages.ts";
-import { hookCallOf, takeJsonFiles } from "../common/hooks.ts";
+import { hookCallOf } from "../common/hooks.ts";
+import { takeJsonFiles } from "../../drivers/scratch.ts";
 import { grokHook, grokLine } from "./events.ts";
 import type { GrokMemo } from "./footprint.ts";
 import { failureOf, SessionLog, TOOL_REFUSED } from "./transcript.ts";

@@ -1,6 +1,6 @@
 import type { OutputContext, OutputReader } from "../../launch/readers.ts";
 import { refusedPrompt, type TurnEvent } from "../../turn/events.ts";
-import { takeJsonFiles } from "../common/hooks.ts";
+import { takeJsonFiles } from "../../drivers/scratch.ts";
 import { jsonLinesReader } from "../common/json-lines.ts";
 import { MessageRows } from "../common/messages.ts";
 import { withoutQuotaAdvice } from "../common/quota-advice.ts";

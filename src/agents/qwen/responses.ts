@@ -1,5 +1,5 @@
 import { cutAnswer, filteredAnswer, type Verdict } from "../../turn/events.ts";
-import { takeJsonFiles } from "../common/hooks.ts";
+import { takeJsonFiles } from "../../drivers/scratch.ts";
 import { qwenResponse } from "./events.ts";
 
 /** A subagent's or a side query's responses can come between a message and the end of the turn. */

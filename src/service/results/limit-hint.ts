@@ -2,7 +2,7 @@ import { guard as attempt } from "radashi";
 import { protocolOf } from "../../agents/registry.ts";
 import type { Host } from "../../base/host.ts";
 import { entryOf } from "../../base/json.ts";
-import type { RunRecord } from "../../runs/record.ts";
+import type { RunRecord } from "../../runs/folder.ts";
 import type { Outcome } from "../../turn/outcome.ts";
 import { currentConfig } from "../steps/current-config.ts";
 import { readinessOf } from "../steps/readiness.ts";

@@ -1,4 +1,4 @@
-import type { RunRecord } from "../../runs/record.ts";
+import type { RunRecord } from "../../runs/folder.ts";
 import type { Progress } from "../../turn/progress.ts";
 import type { Question, Reply } from "../../turn/question.ts";
 

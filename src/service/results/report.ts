@@ -1,6 +1,6 @@
 import type { PermissionLevel, RunMode } from "../../config/choices.ts";
 import { tokenOf } from "../../conversation/token.ts";
-import type { RunRecord } from "../../runs/record.ts";
+import type { RunRecord } from "../../runs/folder.ts";
 import type { Failure, Outcome } from "../../turn/outcome.ts";
 import { type PublicQuestion, publicQuestion, type Question } from "../../turn/question.ts";
 import type { Usage } from "../../turn/turn.ts";

@@ -10,8 +10,7 @@ import {
 } from "../../conversation/record.ts";
 import { handleOf } from "../../conversation/store.ts";
 import { tokenOf } from "../../conversation/token.ts";
-import type { Run } from "../../runs/folder.ts";
-import type { RunRecord } from "../../runs/record.ts";
+import type { Run, RunRecord } from "../../runs/folder.ts";
 import type { RunState } from "../../runs/state.ts";
 import type { Outcome } from "../../turn/outcome.ts";
 import { type Progress, STARTING } from "../../turn/progress.ts";

@@ -1,8 +1,9 @@
-// What a run that is stopped early says about its words, so that the user neither loses them nor sends them twice.
+// The errors with which Summon ends a run, and what such a run says about its words, so that the user neither loses them
+// nor sends them twice.
+import { formatDuration } from "../base/duration.ts";
 import { SummonError } from "../base/errors.ts";
 import { failureOf, type Outcome, type RequestState } from "../turn/outcome.ts";
-import { type Run, unfinishedRuns } from "./folder.ts";
-import { Interruption, type RunRecord } from "./record.ts";
+import { type Run, type RunRecord, unfinishedRuns } from "./folder.ts";
 
 const STEER_TEXTS: Record<RequestState, string> = {
   unsent: "were not delivered to",
@@ -10,6 +11,34 @@ const STEER_TEXTS: Record<RequestState, string> = {
   handed: "are with the agent, which reads them at the next step of",
   received: "were already delivered to",
 };
+
+export function timeoutError({ timeoutMs, runMode }: RunRecord): SummonError {
+  const window = runMode === "visible" ? "; its window stays open" : "";
+  const message = `the agent did not finish in ${formatDuration(timeoutMs)}${window}`;
+  return new SummonError("timeout", message, "allow more with --timeout");
+}
+
+export function cancelledError({ runMode }: RunRecord): SummonError {
+  const window = runMode === "visible" ? "; its window stays open" : "";
+  return new SummonError("cancelled", `the run was cancelled${window}`);
+}
+
+export class Interruption extends SummonError {
+  constructor() {
+    super("cancelled", "the turn was interrupted, and its commands were stopped");
+  }
+}
+
+export function workerDiedError({ runMode }: RunRecord): SummonError {
+  // Windows ends the worker of a closed window before it can say so, which makes a kill look the same.
+  if (runMode === "visible" && Deno.build.os === "windows") {
+    return new SummonError("window_closed", "the window was closed, or its worker died, before the turn ended");
+  }
+  const closed = runMode === "visible" ? ", or its window was forced shut" : "";
+  const hint =
+    "run the request again; a caller's sandbox ends what a command leaves running, so ask for approval there";
+  return new SummonError("worker_died", `the run's worker died before the turn ended${closed}`, hint);
+}
 
 /** What became of a run's words, as the end of a sentence. For a plain run they must be `unsent` or `unconfirmed`. */
 export function requestText({ steers }: RunRecord, request: RequestState): string {
