@@ -6,8 +6,9 @@ import { redactMessage, redactOutput, StreamRedactor } from "../../src/base/secr
 import { namesIn, removePath } from "../../src/os/files.ts";
 import { FeedReader, FeedWriter, MAX_FEED_FILE_BYTES } from "../../src/runs/feed.ts";
 import { RunFolder } from "../../src/runs/folder.ts";
-import { InboxListener, post, send } from "../../src/runs/inbox.ts";
+import { post, receive, send } from "../../src/runs/inbox.ts";
 import { OwnWorker, Worker } from "../../src/runs/worker.ts";
+import { watchFolder } from "../../src/os/watch.ts";
 
 const KEY = "sk-planted-0123456789abcdef";
 const ANSWERED = { answer: { text: "PONG", restored: false }, warnings: [], endedAt: 0 };
@@ -100,12 +101,12 @@ folderTest("an inbox acknowledges a worker's own messages in order, and withdraw
   const own = new OwnWorker(RunFolder.in(worker.conversation, worker.id), { path: join(folder.path, "session") });
   assert.equal(await send(worker, cancel("unread"), 0), "silent");
   const heard = [];
-  const inbox = new InboxListener(worker, ({ run }) => ({ accepted: heard.push(run) > 0 }));
+  const stop = watchFolder(worker.inbox, 250, () => receive(worker, ({ run }) => ({ accepted: heard.push(run) > 0 })));
   post(other, cancel("another's"));
   for (const run of "abcdefgh") post(worker, cancel(run));
   assert.deepEqual(await send(worker, cancel("!"), 60_000), { accepted: true });
   assert.equal(heard.join(""), "abcdefgh!");
-  inbox.stop();
+  stop();
   post(worker, cancel("late"));
   own.retire();
   assert.deepEqual(namesIn(worker.inbox).map((name) => join(worker.inbox, name)), other.messageFiles());
