@@ -162,7 +162,7 @@ export class TurnRunner {
     if (!this.#plan) return stoppedOutcome(this.run, this.#error!, "unsent", this.run.record.continues);
     const error = this.#error && reportStop(this.run, this.#error, this.#request);
     this.#turn.sessionId ??= this.#resumed;
-    return conclude(this.#turn, this.#plan, () => prompted?.streams(), error);
+    return { ...conclude(this.#turn, this.#plan, () => prompted?.streams(), error), request: error && this.#request };
   }
 
   async #answer(question: string, reply: Reply): Promise<Ack> {

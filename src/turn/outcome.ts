@@ -33,7 +33,7 @@ export interface Outcome {
   answer?: Answer;
   failure?: Failure;
   partial?: string;
-  /** Known for a run that was stopped before its agent started, and for a steer. */
+  /** Known for a run that Summon has stopped, and for a steer. */
   request?: RequestState;
   sessionId?: string;
   usage?: Usage;

@@ -143,7 +143,7 @@ flowTest("work that follows a killed worktree_setup is applied", async (box, rep
   assert.equal((await reply(box, run, "true")).code, 137);
   box.configure({ defaults: { worktree_setup: null } });
   answerOf(await reply(box, run, "echo agent > new"));
-  assert.match((await box.summon(["apply", run])).stderr, /worktree_setup was killed/);
+  assert.match((await box.summon(["apply", run])).stderr, /worktree_setup has not finished/);
   assert.equal(repo.read("new"), "agent\n");
 });
 
@@ -204,6 +204,17 @@ flowTest("a worktree_setup that fails is the run's failure, and the agent does n
     assertFails(await box.run(["--worktree"], "ping", env), 69, /worktree_setup failed/, said);
   }
   assert.equal(statOf(join(box.project, "started")), undefined);
+});
+
+flowTest("a run that is cancelled during worktree_setup leaves no copy to review", async (box) => {
+  const began = join(box.root, "began");
+  box.configure({ defaults: { worktree_setup: ["sh", "-c", 'touch made "$0"; sleep 600', began] } });
+  const id = await box.detach(["--worktree"]);
+  await until("the setup", () => statOf(began));
+  assert.match((await box.summon(["cancel", id])).stderr, /its request was never sent/);
+  const { json } = await box.summon(["wait", id, "--json"]);
+  assert.deepEqual([json.error.code, json.worktree], ["cancelled", null]);
+  assert.deepEqual((await box.summon(["status", "--json"])).json.worktrees, []);
 });
 
 flowTest("git push --all publishes none of the user's uncommitted work", async (box, repo) => {

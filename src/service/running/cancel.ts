@@ -62,7 +62,7 @@ async function cancelOne(run: Run, host: Host): Promise<Cancellation> {
   });
   const words = outcome?.request ? `, and ${requestText(run.record, outcome.request)}` : "";
   if (steers) return cancelled(`${words}; the turn that it steers was not stopped`);
-  if (words) return cancelled(words);
+  if (outcome?.request === "unsent") return cancelled(words);
   return cancelled(
     isVisible ? "; its window stays open, and the agent in it was not stopped" : ", and its agent is stopped",
   );

@@ -20,25 +20,25 @@ import { changedPaths, findWork, type Work } from "../../workspace/worktree/work
 import { refuseWorkIn } from "./idle-folder.ts";
 import { deleteAll, withRecord } from "./worktree.ts";
 
-const START_FAILURES: ErrorCode[] = [
-  "terminal_failed",
-  "cli_missing",
-  "temp_unusable",
-  "agent_exit",
-  "worker_died",
-  "setup_failed",
-];
+const START_FAILURES: ErrorCode[] = ["cli_missing", "temp_unusable", "agent_exit", "worker_died"];
 
 /**
  * A copy in which the agent never began has nothing to review. A first run's is deleted, and a later turn's stops waiting.
  * Either is taken out of the run's record.
  */
-export async function dropUnusedCopy({ record }: Run, { failure, sessionId }: Outcome, host: Host): Promise<void> {
+export async function dropUnusedCopy(
+  { record }: Run,
+  { failure, sessionId, request }: Outcome,
+  host: Host,
+): Promise<void> {
   const copy = recordHolding(record.cwd, host);
   const isFirst = copy?.run === record.id;
-  if (!copy || (isFirst && sessionId) || !failure || !START_FAILURES.includes(failure.code)) return;
+  if (!copy || (isFirst && sessionId) || !failure) return;
+  if (request !== "unsent" && !START_FAILURES.includes(failure.code)) return;
   // A copy that cannot be judged goes on waiting.
   await withRecord(copy, host, async (locked) => {
+    // A run is collected at any later time, when another turn may have begun.
+    await refuseWorkIn(locked.path, host);
     const project = recordedProject(locked, host);
     if (project && !locked.removed) await (isFirst ? deleteIfUntouched : closeIfUntouched)(locked, project, host);
   }).catch(() => {});
@@ -56,8 +56,6 @@ async function closeIfUntouched(record: WorktreeRecord, project: Repository, hos
   const after = lastApply(record)?.kind;
   const hasWindow = readConversations(host).some((other) => other.copy === record.run && openWindows(other).length > 0);
   if (!after || hasWindow || record.unfinished || interruptedApply(record)) return;
-  // A run is collected at any later time, when another turn may have begun.
-  await refuseWorkIn(record.path, host);
   const work = await withWorktree(record, project, findWork);
   if (!isUntouched(work)) return;
   updateRecord(record, { removed: true, kept: { at: Date.now(), after, tree: work.snapshot.tree } });

@@ -79,7 +79,7 @@ export async function findWork(open: OpenWorktree, also: string[] = []): Promise
     ignored: [],
     obstacles: new Map(snapshot.unusable),
     suspectDeletions: new Map(),
-    warnings: record.setupKilled ? ["worktree_setup was killed, so what it wrote counts as work"] : [],
+    warnings: record.setupKilled ? ["worktree_setup has not finished, so what it wrote counts as work"] : [],
   };
   await separateIgnoredFiles(open, work, also);
   for (const path of await caseOnlyRenames(open, work)) {
