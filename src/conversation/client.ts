@@ -23,7 +23,7 @@ import {
   runsOf,
   storeEndedRun,
 } from "./record.ts";
-import { forgetOldest, handleOf, hasName, namesWithout } from "./store.ts";
+import { allConversations, forgetOldest, type Found, handleOf, hasName, namesWithout } from "./store.ts";
 import { openWindows, windowOf } from "./windows.ts";
 
 const BYPASS_WARNING = "this conversation has an open window, which will not show this turn; " +
@@ -41,19 +41,15 @@ export interface Move {
 }
 
 export interface Posting {
-  /** It need not be stored yet. */
-  conversation: Conversation;
-  /** Every stored conversation, newest first. */
-  all: Conversation[];
+  /** The id of a new conversation. */
+  id: string;
+  /** The conversation that the turn continues or forks. */
+  found?: Found;
   /** The fields that come from the route. Posting adds the id and the place in the queue. */
   record: Omit<RunRecord, "id">;
   job: Job;
   terminal?: FoundTerminal | FoundSplitter;
   name?: string;
-  /** The conversation was named by a token, which can be an old one with wider permissions. */
-  isByToken?: boolean;
-  /** The conversation that this new one is a fork of. */
-  forks?: Conversation;
   move?: Move;
   /** The request is that of an earlier turn, which failed. */
   isResent?: boolean;
@@ -73,11 +69,16 @@ export interface PostedRun extends Run {
  * @throws {SummonError} when the turn cannot be recorded or its worker cannot be started. Nothing has changed then.
  */
 export async function postTurn(posting: Posting, host: Host): Promise<PostedRun> {
-  const { conversation: { path, order, project }, all, job, terminal, name, urgency, forks } = posting;
-  if (order === 0) forgetOldest(all, host);
+  const { id, found, record, job, terminal, name, urgency } = posting;
+  const all = allConversations(host);
+  const target = found && !job.route.fork
+    ? found.conversation
+    : { ...newConversation(id, { ...record, session: "" }, host), legs: found?.conversation.legs };
+  const { path, order, project } = target;
+  if (order === 0) target.isRemembered = job.config.defaults.remember;
+  if (order === 0 && target.isRemembered) forgetOldest(all, host);
   // A job file holds keys and a request, so any command clears away the job files that no worker ever took.
-  const unsettled = new Set([forks ?? posting.conversation, ...all.filter(hasJob)].map(({ path }) => path));
-  for (const other of unsettled) await settleConversation(other);
+  for (const other of [found?.conversation ?? target, ...all.filter(hasJob)]) await settleConversation(other.path);
   const nameHolder = name &&
     all.find((other) => other.path !== path && other.project === project && hasName(other, name, host));
   if (nameHolder) {
@@ -89,8 +90,8 @@ export async function postTurn(posting: Posting, host: Host): Promise<PostedRun>
   try {
     changeConversation(path, (conversation) => {
       before = structuredClone(conversation);
-      run = placeTurn(conversation, posting, host);
-    }, { unstored: posting.conversation, andThen: () => storeRun(run!, urgency === "interrupt") });
+      run = placeTurn(conversation, posting, all, host);
+    }, { unstored: target, andThen: () => storeRun(run!, urgency === "interrupt") });
     if (!run!.record.attached && !run!.record.worker) run!.note = await dispatchRun(run!, job, host, terminal);
   } catch (error) {
     if (run) removeUnstartedTurn(run, before!, host);
@@ -129,8 +130,9 @@ export function storeUnstarted(planned: Omit<RunRecord, "id">, outcome: Outcome,
 }
 
 /** Adds the turn to the record, and returns its run. */
-function placeTurn(conversation: Conversation, posting: Posting, host: Host): PostedRun {
-  const { all, job, terminal, name, forks, urgency } = posting;
+function placeTurn(conversation: Conversation, posting: Posting, all: Conversation[], host: Host): PostedRun {
+  const { found, job, terminal, name, urgency } = posting;
+  const forks = job.route.fork ? found?.conversation : undefined;
   const ahead = runsOf(forks ? readConversation(forks.path) ?? forks : conversation).filter(isUnfinished);
   const steered = urgency === "steer" ? ahead[0] : undefined;
   if (steered) checkSteer(steered.record, posting.record);
@@ -194,9 +196,9 @@ function moveConversation(conversation: Conversation, { legs, turnCount }: Move,
 }
 
 /** A flag holds for the turns after it too. A token never widens a conversation, nor changes what a name stands for. */
-function adoptSettings({ route, names }: Conversation, { record: { settings }, job, isByToken, name }: Posting): void {
+function adoptSettings({ route, names }: Conversation, { record: { settings }, job, found, name }: Posting): void {
   const widens = route.settings && isWider(settings!.permissions, route.settings.permissions);
-  if (isByToken && !name && route.settings && (widens || names.length > 0)) return;
+  if (found?.token && !name && route.settings && (widens || names.length > 0)) return;
   if (widens) job.widens = true;
   else route.settings = settings;
 }

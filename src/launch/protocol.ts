@@ -1,6 +1,6 @@
 import type { Env, Host } from "../base/host.ts";
 import type { Api } from "../config/api.ts";
-import type { Config, Executor, Grant, Mode } from "../config/schema.ts";
+import type { Executor, Grant, Mode } from "../config/schema.ts";
 import type { Attachment } from "../route/attachment.ts";
 import type { Route } from "../route/route.ts";
 import type { Readers } from "./readers.ts";

@@ -2,7 +2,7 @@ import { SummonError } from "../../base/errors.ts";
 import type { Host } from "../../base/host.ts";
 import { windowOf } from "../../conversation/windows.ts";
 import { resumptionOf } from "../../conversation/record.ts";
-import { allConversations, findConversation, handleOfFound } from "../../conversation/store.ts";
+import { findConversation, handleOfFound } from "../../conversation/store.ts";
 import { encodeToken } from "../../conversation/token.ts";
 import { chooseByNumber } from "../../turn/turn-choice.ts";
 import type { CallingModel } from "../steps/caller-limits.ts";
@@ -65,7 +65,7 @@ export async function readConversation(word: string, options: ReadOptions, host:
   }
   if (turns.length === 0) throw noTranscript(conversation);
   const { warnings, ...shown } = choose(turns, options, word);
-  if (found.token) warnings.push(...newerSessionWarnings(found, allConversations(host), "read", host));
+  warnings.push(...newerSessionWarnings(found, "read", host));
   const resume = encodeToken(conversation) ?? word;
   const handle = found.conversation.order === 0 ? resume : handleOfFound(found, host);
   return { status: "answered", ...shown, handle, resume, session_id: session, profile, executor, cwd, warnings };

@@ -2,8 +2,8 @@ import { SummonError } from "../../base/errors.ts";
 import { expandPath, type Host } from "../../base/host.ts";
 import { isWider, PERMISSION_LEVELS } from "../../config/choices.ts";
 import { type PostedRun, postTurn, type Urgency } from "../../conversation/client.ts";
-import { type Conversation, newConversation, resumptionOf } from "../../conversation/record.ts";
-import { allConversations, checkName, type Found, handleOfFound } from "../../conversation/store.ts";
+import { resumptionOf } from "../../conversation/record.ts";
+import { checkName, type Found, handleOfFound } from "../../conversation/store.ts";
 import { isStartedByAgent } from "../../launch/environment.ts";
 import { inputFileAt } from "../../launch/input-file.ts";
 import { withHandOver } from "../../route/handoff.ts";
@@ -152,6 +152,7 @@ export function isMove({ conversation, token }: Found, { selection: { profile } 
 }
 
 type Continued = Found & { moving?: PlannedMove };
+type Posted = { run: PostedRun; notes: string[]; runnable: RunnableRoute };
 
 /** The steps that `run`, `reply` and `compare` share. */
 export async function startTurn(
@@ -162,45 +163,25 @@ export async function startTurn(
   found?: Continued,
 ): Promise<RunResult> {
   const until = Date.now() + (options.forMs ?? Infinity);
-  const isRequestOptional = Boolean(found?.moving);
-  const posted = await withWorktreeLocked(options, selection, isRequestOptional, host, async (options, copyNotes) => {
-    const runnable = await chooseRoute(options, selection, host, found);
-    const { run, notes } = await readInputAndPost(options, runnable, listener, found);
-    return { run, runnable, notes: [...copyNotes, ...notes] };
-  });
-  const notify = announce(posted.run, posted.notes, options, listener);
-  return await awaitResult(posted, options, host, { ...listener, notify }, until);
-}
-
-/** Returns a detached run at once, follows a worker's run until `until`, and runs an attached one in this process. */
-async function awaitResult(
-  { run, runnable }: { run: PostedRun; runnable: RunnableRoute },
-  options: RunOptions,
-  host: Host,
-  listener: Listener,
-  until: number,
-): Promise<RunResult> {
+  const post = async (copyNotes: string[]): Promise<Posted> =>
+    await readInputAndPost(options, await chooseRoute(options, selection, host, found), copyNotes, listener, found);
+  const cwd = selection.continuesIn ?? selection.resume?.cwd;
+  const isInCopy = cwd && recordHolding(cwd, host);
+  // No `apply` may take the copy away while the turn is posted. Input can be slow, so it is read before that lock.
+  if (isInCopy) {
+    await Promise.all([options.piped?.(), options.attach?.includes("-") && options.stdin?.()]);
+    const request = await options.request(Boolean(found?.moving));
+    options = { ...options, request: () => request };
+  }
+  const { run, notes, runnable } = await (isInCopy ? inOpenWorktree(cwd, host, post) : post([]));
+  const following = { ...listener, notify: announce(run, notes, options, listener) };
   // Over MCP, later calls are looked up from the caller's folder, whichever project this one named.
   const caller = { ...host, cwd: options.caller?.folders[0] ?? host.cwd };
   if (options.detach) return new RunResult(run, {}, caller);
-  if (!run.record.attached) return await followRun(run, caller, listener, until);
-  const outcome = await runAttached(run, runnable.host, { ...listener, ask: personToAsk(runnable, listener) });
+  if (!run.record.attached) return await followRun(run, caller, following, until);
+  const outcome = await runAttached(run, runnable.host, { ...following, ask: personToAsk(runnable, listener) });
   await dropUnusedCopy(run, outcome, host);
   return new RunResult(run, { outcome }, caller);
-}
-
-/** Runs `post` while no `apply` can take the conversation's worktree away. Input can be slow, so it is read first. */
-async function withWorktreeLocked<T>(
-  options: RunOptions,
-  { resume, continuesIn = resume?.cwd }: Selection,
-  isRequestOptional: boolean,
-  host: Host,
-  post: (options: RunOptions, notes: string[]) => Promise<T>,
-): Promise<T> {
-  if (!continuesIn || !recordHolding(continuesIn, host)) return await post(options, []);
-  await Promise.all([options.piped?.(), options.attach?.includes("-") && options.stdin?.()]);
-  const request = await options.request(isRequestOptional);
-  return await inOpenWorktree(continuesIn, host, (notes) => post({ ...options, request: () => request }, notes));
 }
 
 async function chooseRoute(
@@ -227,10 +208,11 @@ async function chooseRoute(
 async function readInputAndPost(
   options: RunOptions,
   runnable: RunnableRoute,
+  copyNotes: string[],
   listener: Listener,
   found?: Continued,
-): Promise<{ run: PostedRun; notes: string[] }> {
-  const { host, terminal, config } = runnable;
+): Promise<Posted> {
+  const { host, terminal } = runnable;
   const { name, urgency, deletes } = options;
   const inputFile = deletes ? inputFileAt(deletes) : undefined;
   // A task's diff goes with the first turn only.
@@ -244,23 +226,18 @@ async function readInputAndPost(
   const { words, content } = await withPastTurns(newWords, gathered, options, moving);
   const turnsFrom = moving?.move.legs ? handleOfFound(moving.found, host) : options.from;
   const id = newRunId();
-  const post = async (route: Route, worktreeNotes: string[] = []): Promise<{ run: PostedRun; notes: string[] }> => {
-    const { job, record, notes } = await prepareJob({ ...runnable, route }, words, content).catch((error) => {
+  const post = async (route: Route, copyNotes: string[]): Promise<Posted> => {
+    const { job, record } = await prepareJob({ ...runnable, route }, words, content).catch((error) => {
       throw content.material.length ? withSizeHint(error, runnable, turnsFrom) : error;
     });
-    const all = allConversations(host);
-    const continued: Conversation | undefined = route.fork ? undefined : found?.conversation;
-    const conversation = continued ?? newConversation(id, { ...record, session: "" }, host);
-    if (route.fork) conversation.legs = found?.conversation.legs;
-    if (conversation.order === 0) conversation.isRemembered = config.defaults.remember;
     const warnings = [
       ...permissionWarnings(route, found),
       ...nameWarnings(route, options),
-      ...found ? newerSessionWarnings(found, all, "reply", host) : [],
+      ...found ? newerSessionWarnings(found, "reply", host) : [],
     ];
     const run = await postTurn({
-      conversation,
-      all,
+      id,
+      found,
       record: { ...record, attached: runsInThisProcess(options, runnable, personToAsk(runnable, listener)) },
       job: { ...job, inputFile, warnings, words: urgency === "steer" ? words : undefined },
       terminal,
@@ -268,12 +245,11 @@ async function readInputAndPost(
       move: route.fork ? undefined : moving?.move,
       isResent: newWords === undefined,
       urgency: moving ? undefined : urgency,
-      isByToken: Boolean(found?.token),
-      forks: route.fork ? found?.conversation : undefined,
     }, host);
-    return { run, notes: [...notes, ...content.notes, ...worktreeNotes] };
+    return { run, notes: [...copyNotes, ...job.notes!, ...content.notes], runnable };
   };
-  return await (options.worktree ? inNewWorktree(id, runnable.route, host, post, options.base) : post(runnable.route));
+  if (!options.worktree) return await post(runnable.route, copyNotes);
+  return await inNewWorktree(id, runnable.route, host, post, options.base);
 }
 
 /** The request and its material, with the turns that `--from` or a move sends along. */

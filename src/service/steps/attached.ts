@@ -6,7 +6,6 @@ import { sendAnswer } from "../../runs/questions.ts";
 import type { Outcome } from "../../turn/outcome.ts";
 import type { Progress } from "../../turn/progress.ts";
 import type { Listener } from "../results/listener.ts";
-import { newConversation } from "../../conversation/record.ts";
 import { newRunId } from "../../runs/folder.ts";
 import { RunResult } from "../results/result.ts";
 import { prepareJob } from "./job.ts";
@@ -41,8 +40,8 @@ export async function runAttached(run: PostedRun, host: Host, { signal, notify, 
 export async function runUnremembered(runnable: RunnableRoute, request: string, signal: AbortSignal): Promise<Outcome> {
   const { host } = runnable;
   const { job, record } = await prepareJob(runnable, request);
-  const conversation = { ...newConversation(newRunId(), { ...record, session: "" }, host), isRemembered: false };
-  const run = await postTurn({ conversation, all: [], job, record: { ...record, attached: true } }, host);
+  const config = { ...job.config, defaults: { ...job.config.defaults, remember: false } };
+  const run = await postTurn({ id: newRunId(), job: { ...job, config }, record: { ...record, attached: true } }, host);
   const outcome = await runAttached(run, host, { signal });
   new RunResult(run, { outcome }, host).delivered();
   return outcome;

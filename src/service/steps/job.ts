@@ -18,13 +18,6 @@ import { recordHolding } from "../../workspace/worktree/record.ts";
 import type { GatheredMaterial } from "./material.ts";
 import type { RunnableRoute } from "./runnable-route.ts";
 
-export interface PreparedJob {
-  job: Job;
-  record: Omit<RunRecord, "id">;
-  /** What the user should be told before the run. */
-  notes: string[];
-}
-
 /**
  * Plans the launch once on trial, so that what cannot happen is refused before anything is posted, and prepares the
  * agent's own state. Without a request, the job only opens a window.
@@ -34,7 +27,7 @@ export async function prepareJob(
   runnable: RunnableRoute,
   request: string | undefined,
   gathered?: GatheredMaterial,
-): Promise<PreparedJob> {
+): Promise<{ job: Job; record: Omit<RunRecord, "id"> }> {
   const { route, host, api, config, program, protocol } = runnable;
   await withdrawTrust(ledgerFile(host));
   if (route.skill.value?.scope === "shipped") placeShippedSkill(host);
@@ -57,15 +50,15 @@ export async function prepareJob(
   // A turn that is ahead of this one may not have named its session yet.
   const session = route.resume?.session || crypto.randomUUID();
   const plan = planJob(job, { folder: sessionFolder(job.tempRoot, newRunId()), session, takesOver: true }, host);
+  const notes = [...plan.notes, ...await protocol.prepare?.((plan.reopen ?? plan).memo) ?? []];
   const worktree = recordHolding(route.cwd, host);
   return {
-    job: { ...job, driver: plan.driver, notes: plan.notes },
+    job: { ...job, driver: plan.driver, notes },
     record: {
       ...recordOf(route, api),
       worktree: worktree && { path: worktree.path, branch: worktree.branch },
       steerable: protocol.controls?.includes("steer"),
     },
-    notes: [...plan.notes, ...await protocol.prepare?.((plan.reopen ?? plan).memo) ?? []],
   };
 }
 

@@ -2,7 +2,7 @@
 import { SummonError } from "../../base/errors.ts";
 import { expandPath, type Host } from "../../base/host.ts";
 import { windowOf } from "../../conversation/windows.ts";
-import { type Conversation, conversationFor, projectOf } from "../../conversation/record.ts";
+import { conversationFor, projectOf } from "../../conversation/record.ts";
 import { allConversations, type Found, handleOf } from "../../conversation/store.ts";
 import { isSessionId, type Resumption } from "../../route/resumption.ts";
 import { resolveRoute, type Selection, settingsToCarry } from "../../route/route.ts";
@@ -60,15 +60,11 @@ async function resumptionOfOutsideSession(
 /** The warning for a token of a session that an open window has left, as after /clear. */
 export function newerSessionWarnings(
   { token }: Found,
-  all: Conversation[],
   command: "read" | "reply",
   host: Host,
 ): string[] {
-  const former = token && all.find((other) => other.earlierSessions.includes(token.session) && windowOf(other));
-  if (!former) return [];
-  return [
-    `this conversation's window has started a new session since; for that one, use: summon ${command} ${
-      handleOf(former, host, all)
-    }`,
-  ];
+  const former = token &&
+    allConversations(host).find((other) => other.earlierSessions.includes(token.session) && windowOf(other));
+  const hint = former && `for that one, use: summon ${command} ${handleOf(former, host)}`;
+  return former ? [`this conversation's window has started a new session since; ${hint}`] : [];
 }
