@@ -1,12 +1,12 @@
 // What a command does to a conversation: post a turn, and see that a worker has it.
 import { guard as attempt } from "radashi";
-import { asSummonError, isSystemError, stateError, SummonError } from "../base/errors.ts";
+import { isSystemError, stateError, SummonError } from "../base/errors.ts";
 import type { Host } from "../base/host.ts";
 import { isWider } from "../config/choices.ts";
 import { chooseTerminal, type FoundSplitter, type FoundTerminal, returnsAtOnce } from "../discovery/terminals.ts";
 import { abandonRun, settleConversation } from "../runs/cleanup.ts";
 import { dispatchRun } from "../runs/dispatch.ts";
-import { isUnfinished, newRunId, type Run, RunFolder, type RunRecord } from "../runs/folder.ts";
+import { isUnfinished, newRunId, type Run, RunFolder, type RunRecord, unfinishedRuns } from "../runs/folder.ts";
 import { post } from "../runs/inbox.ts";
 import type { Job } from "../runs/job.ts";
 import { cancelledError, Interruption } from "../runs/stops.ts";
@@ -102,19 +102,20 @@ export async function postTurn(posting: Posting, host: Host): Promise<PostedRun>
   return run!;
 }
 
-/** Gives a run that its worker cannot take to the conversation's window, or to a new worker. It keeps its place. */
+/**
+ * Gives a run that its worker cannot take to the conversation's window, or to a new worker. It keeps its place.
+ * @throws {Error} when neither can have it.
+ */
 export async function passOn({ folder, record }: Run, job: Job, host: Host): Promise<void> {
-  const run = { folder, record: { ...record, steers: undefined }, job };
-  try {
-    const terminal = record.runMode === "visible" ? chooseTerminal(job.route.terminal, job.config, host) : undefined;
-    changeConversation(folder.conversation, (conversation) => {
-      Object.assign(run.record, chooseWorker(conversation, record.id, job, terminal));
-    }, { andThen: () => isUnfinished(run) && folder.has("run") && storeRun(run) });
-    if (folder.has("job") && !run.record.worker) await dispatchRun(run, job, host, terminal);
-  } catch (error) {
-    folder.claimJob();
-    await abandonRun(run, asSummonError(error), true);
+  if (!record.worker) {
+    throw new SummonError("window_busy", "this run's own window may hold unsent typing", "reply again");
   }
+  const run = { folder, record: { ...record, steers: undefined }, job };
+  const terminal = record.runMode === "visible" ? chooseTerminal(job.route.terminal, job.config, host) : undefined;
+  changeConversation(folder.conversation, (conversation) => {
+    Object.assign(run.record, chooseWorker(conversation, record.id, job, terminal));
+  }, { andThen: () => isUnfinished(run) && folder.has("run") && storeRun(run) });
+  if (folder.has("job") && !run.record.worker) await dispatchRun(run, job, host, terminal);
 }
 
 /**
@@ -279,6 +280,9 @@ async function interruptAhead({ folder, record }: Run): Promise<void> {
 /** Asks a run's worker to end it with exit 130, and does not wait for that. A run that no worker has taken ends at once. */
 export async function requestStop(run: Run, type: "cancel" | "interrupt"): Promise<void> {
   const { folder, record } = run;
-  if (folder.claimJob()) await abandonRun(run, type === "cancel" ? cancelledError(record) : new Interruption(), true);
-  else attempt(() => post(Worker.of(run), { type, run: record.id }));
+  if (!folder.claimJob()) return void attempt(() => post(Worker.of(run), { type, run: record.id }));
+  await abandonRun(run, type === "cancel" ? cancelledError(record) : new Interruption(), true);
+  for (const other of unfinishedRuns(folder.conversation)) {
+    if (other.record.steers === record.id) await requestStop(other, type);
+  }
 }

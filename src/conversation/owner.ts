@@ -7,7 +7,7 @@ import { dirname, join } from "node:path";
 import { guard as attempt } from "radashi";
 import { protocolOf } from "../agents/registry.ts";
 import { whenAborted } from "../base/abort.ts";
-import { SummonError, tempError } from "../base/errors.ts";
+import { asSummonError, SummonError, tempError } from "../base/errors.ts";
 import type { Host } from "../base/host.ts";
 import { openSession } from "../drivers/registry.ts";
 import { withTerminalOf } from "../launch/environment.ts";
@@ -18,13 +18,13 @@ import { namesIn, removePath, statOf, touch } from "../os/files.ts";
 import { watchFolder } from "../os/watch.ts";
 import { isSessionId } from "../route/resumption.ts";
 import { resumedConversation, type Run } from "../runs/folder.ts";
-import { type Ack, type Message, receive } from "../runs/inbox.ts";
+import { type Ack, type Message, post, receive } from "../runs/inbox.ts";
 import { type Job, planJob } from "../runs/job.ts";
 import { withdrawTrust } from "../runs/lent-trust.ts";
-import { Interruption } from "../runs/stops.ts";
+import { Interruption, stoppedOutcome } from "../runs/stops.ts";
 import { type TurnOwner, TurnRunner } from "../runs/turn-runner.ts";
 import { startWatchdog } from "../runs/watchdog.ts";
-import type { OwnWorker } from "../runs/worker.ts";
+import { type OwnWorker, Worker } from "../runs/worker.ts";
 import type { Outcome } from "../turn/outcome.ts";
 import { passOn } from "./client.ts";
 import {
@@ -151,13 +151,17 @@ export class Owner {
     if (this.#isReplaced) runner.giveUp();
     this.#turns.set(run.record.id, runner);
     const outcome = await runner.takeTurn(this.#session);
+    if (!outcome) this.#leaveWindow();
     await (outcome ? this.#finish(runner, outcome) : this.#passOn(run, job));
     this.#turns.delete(run.record.id);
     if (outcome) runner.steering.share(outcome);
   }
 
   #passOn(run: Run, job: Job): Promise<void> {
-    return passOn(run, job, { ...this.host, env: job.env });
+    return passOn(run, job, { ...this.host, env: job.env }).catch((error) => {
+      run.folder.claimJob();
+      return storeOutcome(run, job, stoppedOutcome(run, asSummonError(error), "unsent"));
+    });
   }
 
   /** @throws {SummonError} when the conversation has no session to go on with, or the launch cannot happen any more. */
@@ -240,16 +244,21 @@ export class Owner {
     else await storeOutcome(run, job, outcome);
   }
 
-  /** @throws {Error} when the user may have typed here. All turns are then given up, for a new window to take. */
+  /** @throws {Error} when the user may have typed here. The turn is then given up, for a new window to take. */
   #keepDraft(): void {
     if (!this.options.screen?.mayHoldDraft()) return;
-    this.#isReplaced = true;
     this.#latest!.job.warnings.push("this conversation's window may hold unsent typing, so a new window was opened");
+    this.#latest!.giveUp();
+    throw new Error("the window may hold a draft");
+  }
+
+  /** Leaves this window to the user. The turns that are queued here follow the one that has left. */
+  #leaveWindow(): void {
+    this.#isReplaced = true;
     this.#change((conversation) => {
       if (conversation.window?.id === this.own.id) conversation.window = undefined;
     });
     for (const runner of this.#turns.values()) runner.giveUp();
-    throw new Error("the window may hold a draft");
   }
 
   /** Marks this worker as closed to new turns. Without `force`, it returns false instead while a message waits. */
@@ -317,8 +326,12 @@ export class Owner {
         return { accepted: true };
       }
       default: {
-        const steered = this.first.folder.beside(message.run).read("run")?.steers;
-        return this.#turns.get(steered ?? message.run)?.handle(message) ?? { accepted: false };
+        const run = this.first.folder.beside(message.run).open();
+        // The run can have been passed on while the message was on its way.
+        if (run && message.type !== "answer" && Worker.of(run).id !== this.own.id) {
+          attempt(() => post(Worker.of(run), message));
+        }
+        return this.#turns.get(run?.record.steers ?? message.run)?.handle(message) ?? { accepted: false };
       }
     }
   }

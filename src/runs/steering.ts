@@ -6,15 +6,15 @@ import { failureOf, type Outcome, type RequestState } from "../turn/outcome.ts";
 import { type Progress, STARTING } from "../turn/progress.ts";
 import { FeedWriter } from "./feed.ts";
 import type { Run } from "./folder.ts";
-import { Interruption, timeoutError } from "./stops.ts";
-import { reportStop, requestText, stoppedOutcome } from "./stops.ts";
-
-const MAX_TIMER_MS = 2 ** 31 - 1;
+import { Interruption, reportStop, requestText, stoppedOutcome, timeoutError } from "./stops.ts";
 
 interface Steer {
   run: Run;
   words: string;
   request: RequestState;
+  remainingMs: number;
+  /** An interrupt that has come for it. */
+  error?: SummonError;
   feed: FeedWriter;
   end(outcome?: Outcome): void;
 }
@@ -34,18 +34,16 @@ export class Steering {
   /** The steer's outcome. Undefined if the turn has not taken the words, which then need a turn of their own. */
   carry(run: Run, words: string): Promise<Outcome | undefined> | undefined {
     if (!this.#isOpen) return undefined;
-    const { id, timeoutMs } = run.record;
+    const { id, timeoutMs: remainingMs } = run.record;
     const { promise, resolve } = Promise.withResolvers<Outcome | undefined>();
-    const timer = setTimeout(() => this.stop(id, timeoutError(run.record)), Math.min(timeoutMs, MAX_TIMER_MS));
     const end = (outcome?: Outcome): void => {
       if (!this.#steers.delete(id)) return;
-      clearTimeout(timer);
       steer.feed.close(outcome);
       resolve(outcome);
     };
-    const steer: Steer = { run, words, request: "unsent", feed: new FeedWriter(run.folder), end };
+    const steer: Steer = { run, words, request: "unsent", remainingMs, feed: new FeedWriter(run.folder), end };
     this.#steers.set(id, steer);
-    steer.feed.copy(this.#progress);
+    this.follow(this.#progress);
     this.#inOrder(async () => {
       if (!this.#steers.has(id)) return;
       steer.request = "unconfirmed";
@@ -63,7 +61,18 @@ export class Steering {
   /** Whoever steers a turn may be the only one who still waits for it, and must see its questions. */
   follow(progress: Progress): void {
     this.#progress = progress;
-    for (const { feed } of this.#steers.values()) feed.copy(progress);
+    for (const { feed, run } of this.#steers.values()) {
+      // An answer to one of these must not count for a question in a later turn of the steer's own.
+      const questions = progress.questions?.map((asked) => ({ ...asked, id: `${run.record.steers}-${asked.id}` }));
+      feed.copy({ ...progress, questions });
+    }
+  }
+
+  /** Counts time towards each steer's own timeout. */
+  elapse(ms: number): void {
+    for (const [id, steer] of this.#steers) {
+      if ((steer.remainingMs -= ms) <= 0) this.stop(id, timeoutError(steer.run.record));
+    }
   }
 
   /** The agent has put words before its model, or has turned them down after it took them. */
@@ -82,8 +91,8 @@ export class Steering {
   stop(id: string, error: SummonError): void {
     const steer = this.#steers.get(id);
     // An interrupt ends the turn too, and only then is it known whether the model read the words that the agent has.
-    if (!steer || (error instanceof Interruption && steer.request !== "unsent")) return;
-    steer.end(stoppedOutcome(steer.run, error, steer.request, this.#progress.sessionId));
+    if (steer && error instanceof Interruption && steer.request !== "unsent") steer.error = error;
+    else steer?.end(stoppedOutcome(steer.run, error, steer.request, this.#progress.sessionId));
   }
 
   /** No more words go to the agent. If it has been ended, those that its model has not read are lost. */
@@ -110,7 +119,8 @@ export class Steering {
   /** Words that were meant for a turn that has been stopped end with it. */
   #takeBack(steer: Steer): void {
     steer.request = "unsent";
-    if (!this.stoppedBy()) steer.end();
+    if (steer.error) this.stop(steer.run.record.id, steer.error);
+    else if (!this.stoppedBy()) steer.end();
   }
 
   #inOrder(step: () => void | Promise<void>): void {

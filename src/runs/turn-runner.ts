@@ -73,7 +73,7 @@ export class TurnRunner {
   /** Set only while the session works on this turn. */
   #session?: Session;
   #tickedAt = Date.now();
-  #deadline: number;
+  #remainingMs: number;
   #plan?: LaunchPlan;
   #resumed?: string;
   #isGivenUp = false;
@@ -85,7 +85,7 @@ export class TurnRunner {
 
   constructor(readonly run: Run, readonly job: Job, private owner: TurnOwner) {
     this.api = job.api;
-    this.#deadline = Date.now() + run.record.timeoutMs;
+    this.#remainingMs = run.record.timeoutMs;
     this.#endsAgent = !owner.screen;
     this.#notifier = job.notices && new Notifier(job.notices, run.record, owner.screen);
     this.#feed = new FeedWriter(run.folder, (progress) => {
@@ -165,7 +165,8 @@ export class TurnRunner {
     return { ...conclude(this.#turn, this.#plan, () => prompted?.streams(), error), request: error && this.#request };
   }
 
-  async #answer(question: string, reply: Reply): Promise<Ack> {
+  async #answer(shownAs: string, reply: Reply): Promise<Ack> {
+    const question = shownAs.replace(`${this.run.record.id}-`, "");
     const id = this.#error ? undefined : this.#questions.take(question);
     if (id === undefined) return { accepted: false };
     this.#feed.append({ type: "question-closed", id: question });
@@ -217,8 +218,9 @@ export class TurnRunner {
 
   async #prompt(session: Session, plan: LaunchPlan): Promise<void> {
     this.#accept({ type: "launching" });
-    // An agent that Summon converses with names its session before the model is called.
-    if (!this.run.record.steerable && plan.driver !== "acp") this.#request = "unconfirmed";
+    // An agent that Summon converses with names its session before the model is called. One in a window outlasts a stop.
+    const converses = this.run.record.steerable || plan.driver === "acp";
+    if (!converses || this.owner.screen) this.#request = "unconfirmed";
     this.#session = session;
     if (plan.dialog && !plan.opensOnly) this.#accept({ type: "needs-user", detail: plan.dialog });
     for await (const event of session.prompt(plan)) {
@@ -269,9 +271,11 @@ export class TurnRunner {
     const { folder, record } = this.run;
     const now = Date.now();
     const gap = now - this.#tickedAt;
-    if (gap > SUSPENDED_MS || gap < 0) this.#deadline = Math.max(this.#deadline + gap, now + CATCH_UP_MS);
+    const wasSuspended = gap > SUSPENDED_MS || gap < 0;
     this.#tickedAt = now;
-    if (now >= this.#deadline) this.#cancel(timeoutError(record));
+    this.#remainingMs = wasSuspended ? Math.max(this.#remainingMs, CATCH_UP_MS) : this.#remainingMs - gap;
+    if (!wasSuspended) this.steering.elapse(gap);
+    if (this.#remainingMs <= 0) this.#cancel(timeoutError(record));
     // `cancel` stores the outcome itself when this worker does not answer in time.
     if (folder.has("outcome") || !folder.has("run")) this.#cancel(cancelledError(record));
     if (Deno.build.os === "windows" && this.#toolAt && now - this.#toolAt > LONG_TOOL_MS) void this.#noteCommands();

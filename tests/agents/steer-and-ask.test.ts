@@ -166,6 +166,21 @@ boxTest("claude: the user's answer in the window wins, and the caller's late one
   await until("the hooks to exit", async () => (await hooks()).length === 0);
 });
 
+boxTest("claude: a person who steers at a terminal is asked there", async (box) => {
+  const pane = new Pane(box);
+  const steered = Promise.withResolvers();
+  useAgent(box, "claude", [{ tool: CALLS.claude.guarded("allowed"), after: steered.promise }, { text: "Done." }]);
+  await box.detach(["-b", "--name", "job", "--ask"]);
+  const steer = [box.program, "reply", "job", "--steer", "-m", "more"];
+  await pane.tmux("new-session", "-d", "-c", box.project, "sh", "-c", '"$@"; echo "exit $?"; read _', "sh", ...steer);
+  await pane.shows(/which this reply steers/);
+  steered.resolve(undefined);
+  await pane.shows(/writeFileSync[^]*Allow this once/);
+  await pane.type("yes");
+  await pane.shows(/Done\.[^]*exit 0/);
+  assert.deepEqual([answerOf(await box.summon(["wait", "job"])), exists(box, "allowed")], ["Done.", true]);
+});
+
 boxTest("claude: without --ask, the warnings have the denied command and the unasked question", async (box) => {
   const { guarded, ask } = CALLS.claude;
   useAgent(box, "claude", [{ tool: guarded("denied") }, { tool: ask("Which colour?") }, { text: "Done." }]);

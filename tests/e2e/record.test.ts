@@ -176,6 +176,17 @@ fakeTest("a run that fails to start, and a refused reply after apply, leave no c
   assert.deepEqual(await copies(), []);
 });
 
+fakeTest("a copy stays for an agent that still starts in its window when the run is cancelled", async (box, fake) => {
+  new Repo(box, { "a.txt": "a" });
+  fake.does(["gate"]);
+  const id = await box.detach(["--worktree", "--profile", "claude", "--run-mode", "visible"]);
+  const { cwd } = await fake.reached();
+  assert.match((await box.summon(["cancel", id])).stderr, /the agent in it was not stopped/);
+  assertFails(await box.summon(["wait", id]), 130);
+  assert(statOf(join(cwd, "a.txt")));
+  fake.open();
+});
+
 fakeTest("a background reply waits for a cancelled turn that goes on in the window", async (box, fake) => {
   inSession(box, fake, "s-1");
   answerOf(await box.run(["--name", "job"]));

@@ -6,6 +6,7 @@ import { RunFolder } from "../../src/runs/folder.ts";
 import { Worker } from "../../src/runs/worker.ts";
 import { answerOf, assertFails } from "../support/box.ts";
 import { fakeTest, useSteeredAgent } from "../support/fake.ts";
+import { needs } from "../support/system.ts";
 import { until } from "../support/until.ts";
 
 /** Starts a turn that works until its gate opens, as a plain `run` does: in the command's own process. */
@@ -67,5 +68,24 @@ fakeTest(
     await run.done;
     assertFails(await box.summon(["wait", orphan.id]), 70, /worker died.*may have been delivered/);
     assert.deepEqual(heard(), ["word-0"]);
+  },
+);
+
+fakeTest(
+  "a steer ends with a turn that is cancelled before its window has opened, and leaves no job",
+  async (box, fake) => {
+    needs("a POSIX shell");
+    useSteeredAgent(box, fake);
+    const waits = ["-c", 'until test -e "$0"; do sleep 0.1; done', join(fake.folder, "gate")];
+    box.configure({
+      defaults: { run_mode: "visible", terminal: "slow" },
+      terminals: { slow: { command: "sh", args: waits } },
+    });
+    const turn = await box.detach(["--name", "job"], "word-0");
+    const steer = answerOf(await box.summon(["reply", "job", "--steer", "--detach", "-m", "word-1"])).trim();
+    answerOf(await box.summon(["cancel", turn]));
+    assert(!new RunFolder(box.runFolder(steer)).has("job"));
+    assertFails(await box.summon(["wait", steer]), 130, /its words were not delivered/);
+    fake.open();
   },
 );

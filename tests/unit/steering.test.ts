@@ -106,7 +106,7 @@ for (const [when, taken] of [["in time share the turn's answer", true], ["too la
     first.events.push(SESSION);
     first.events.push({ type: "question", ...permissionFor("long-id", "Bash", "ls") });
     const [question] = await until("the question", () => progressOf(second.folder).progress.questions);
-    assert.deepEqual([question.id, question.text, heard], ["1", "Bash: ls", [" the words\r\n"]]);
+    assert.deepEqual([question.id, question.text, heard], [`${first.folder.id}-1`, "Bash: ls", [" the words\r\n"]]);
     // The turn ends before the session has said whether the agent took the words.
     first.finish("The turn.");
     setTimeout(() => verdict.resolve(taken));
@@ -152,6 +152,19 @@ steeringTest("words for a turn that is stopped before it begins end with it", as
   const second = steer(root, first, "words");
   first.runner.handle({ type: "cancel", run: first.folder.id });
   assert.match(await second.answer, /cancelled; its words were not delivered/);
+});
+
+steeringTest("an interrupted steer that the agent then turns down gets no turn", async (root) => {
+  const [offered, verdict] = [Promise.withResolvers(), Promise.withResolvers()];
+  const first = startRun(root, {}, () => (offered.resolve(), verdict.promise));
+  const second = steer(root, first, "words");
+  first.events.push(SESSION);
+  await offered.promise;
+  second.stop("interrupt");
+  verdict.resolve(false);
+  assert.match(await second.answer, /interrupted, and its words were not delivered/);
+  first.finish("The turn.");
+  await first.answer;
 });
 
 steeringTest("a steer that Claude's mod takes and Claude then turns down needs its own turn", async (root) => {

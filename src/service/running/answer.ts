@@ -65,7 +65,7 @@ async function openQuestion(run: Run, wanted = run.folder.read("asked")?.questio
  * @throws {SummonError} unless this is the run's first question, and a wait has reported it.
  */
 function checkGrant({ folder, record }: Run, { id, text }: Question): void {
-  if (id === "1" && folder.has("asked")) return;
+  if (id.split("-").at(-1) === "1" && folder.has("asked")) return;
   throw new SummonError(
     "usage",
     `nothing was granted, because this answer does not name its question; the agent now asks for: ${onOneLine(text)}`,

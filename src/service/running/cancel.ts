@@ -1,8 +1,7 @@
 import type { Host } from "../../base/host.ts";
 import { abandonRun, settleRun } from "../../runs/cleanup.ts";
 import { isUnfinished, type Run, unlessCollected } from "../../runs/folder.ts";
-import { cancelledError } from "../../runs/stops.ts";
-import { requestText } from "../../runs/stops.ts";
+import { cancelledError, requestText } from "../../runs/stops.ts";
 import { requestStop } from "../../conversation/client.ts";
 import { interruptWindow, openWindows } from "../../conversation/windows.ts";
 import { awaitRun } from "../../runs/waiting.ts";

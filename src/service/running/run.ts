@@ -174,12 +174,14 @@ export async function startTurn(
     options = { ...options, request: () => request };
   }
   const { run, notes, runnable } = await (isInCopy ? inOpenWorktree(cwd, host, post) : post([]));
-  const following = { ...listener, notify: announce(run, notes, options, listener) };
+  const person = personToAsk(runnable, listener);
+  const ask = runsInThisProcess(options, runnable, person) ? person : undefined;
+  const following = { ...listener, ask, notify: announce(run, notes, options, listener) };
   // Over MCP, later calls are looked up from the caller's folder, whichever project this one named.
   const caller = { ...host, cwd: options.caller?.folders[0] ?? host.cwd };
   if (options.detach) return new RunResult(run, {}, caller);
   if (!run.record.attached) return await followRun(run, caller, following, until);
-  const outcome = await runAttached(run, runnable.host, { ...following, ask: personToAsk(runnable, listener) });
+  const outcome = await runAttached(run, runnable.host, following);
   await dropUnusedCopy(run, outcome, host);
   return new RunResult(run, { outcome }, caller);
 }
@@ -274,7 +276,7 @@ function personToAsk({ route, host, config }: RunnableRoute, listener: Listener)
   return route.ask.value && !isStartedByAgent(host, config) ? listener.ask : undefined;
 }
 
-/** Whether this process is the run's worker. A run that reports a question with exit 76 must outlive the command. */
+/** Whether this process is the run's worker, unless it steers. A run that reports a question with exit 76 must outlive the command. */
 function runsInThisProcess(
   { detach, forMs }: RunOptions,
   { route, protocol, terminal }: RunnableRoute,

@@ -6,7 +6,7 @@ import { settleRun } from "../../runs/cleanup.ts";
 import { awaitRun } from "../../runs/waiting.ts";
 import type { Progress } from "../../turn/progress.ts";
 import type { Question } from "../../turn/question.ts";
-import type { Listener } from "../results/listener.ts";
+import { type Listener, progressReporter } from "../results/listener.ts";
 import { RunResult } from "../results/result.ts";
 import { findRun, lookUp } from "../../conversation/store.ts";
 import { dirname } from "node:path";
@@ -52,11 +52,12 @@ export async function waitForRun(
 export async function followRun(
   run: Run,
   host: Host,
-  { signal, notify }: Listener,
+  listener: Listener,
   until = Infinity,
   answered?: string,
 ): Promise<RunResult> {
-  const onProgress = (progress: Progress): void => notify?.({ type: "progress", record: run.record, progress });
+  const { signal, ask } = listener;
+  const onProgress = progressReporter(run, listener);
   const unanswered = ({ questions = [] }: Progress): Question[] => questions.filter(({ id }) => id !== answered);
   let dialogSince: number | undefined;
   const hasUnnoticedDialog = ({ state, noticeCount }: Progress): boolean => {
@@ -70,8 +71,8 @@ export async function followRun(
     until,
     signal,
     onProgress,
-    stopsAt: (progress) => unanswered(progress).length > 0 || hasUnnoticedDialog(progress),
-  });
+    stopsAt: (progress) => (!ask && unanswered(progress).length > 0) || hasUnnoticedDialog(progress),
+  }).finally(onProgress);
   if (state.outcome) await dropUnusedCopy(run, state.outcome, host);
   const questions = unanswered(state.progress);
   if (questions.length > 0) attempt(() => run.folder.write("asked", { question: questions[0].id }));
