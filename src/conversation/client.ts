@@ -110,8 +110,8 @@ export async function passOn({ folder, record }: Run, job: Job, host: Host): Pro
   if (!record.worker) {
     throw new SummonError("window_busy", "this run's own window may hold unsent typing", "reply again");
   }
-  const run = { folder, record: { ...record, steers: undefined }, job };
-  const terminal = record.runMode === "visible" ? chooseTerminal(job.route.terminal, job.config, host) : undefined;
+  const run = { folder, record: { ...record, steers: undefined, runMode: job.route.runMode.value }, job };
+  const terminal = run.record.runMode === "visible" ? chooseTerminal(job.route.terminal, job.config, host) : undefined;
   changeConversation(folder.conversation, (conversation) => {
     Object.assign(run.record, chooseWorker(conversation, record.id, job, terminal));
   }, { andThen: () => isUnfinished(run) && folder.has("run") && storeRun(run) });
@@ -140,7 +140,7 @@ function placeTurn(conversation: Conversation, posting: Posting, all: Conversati
   const id = conversation.order === 0 ? conversation.id : posting.move?.legs?.at(-1)?.until ?? newRunId();
   if (posting.move) moveConversation(conversation, posting.move, posting.record);
   const place = steered
-    ? { steers: steered.record.id, worker: Worker.of(steered).id, attached: false }
+    ? { steers: steered.record.id, worker: Worker.of(steered).id, runMode: steered.record.runMode, attached: false }
     : chooseWorker(conversation, id, job, terminal);
   if (name) conversation.names = [name, ...namesWithout(conversation, name, host)];
   adoptSettings(conversation, posting);

@@ -132,7 +132,7 @@ export function findRun(word: string, host: Host, which: "oldest" | "running" = 
   const { conversation, runId } = found;
   const runs = runsOf(conversation);
   const run = runs.find(({ record }) => record.id === runId) ??
-    (which === "oldest" ? runs[0] : runs.find(isUnfinished) ?? runs.at(-1));
+    (which === "oldest" ? nextToCollect(runs) : runs.find(isUnfinished) ?? runs.at(-1));
   if (run) return run;
   const message = runId
     ? unknownRun(runId).message
@@ -141,6 +141,13 @@ export function findRun(word: string, host: Host, which: "oldest" | "running" = 
     ? `print its latest answer with: summon read ${handleOfFound(found, host)}`
     : "`summon status` lists the runs that are not yet collected";
   throw new SummonError("unknown_run", message, hint);
+}
+
+/** The oldest run. A steer whose answer has been collected with its turn comes last, so that it hides no newer one. */
+export function nextToCollect(runs: Run[]): Run | undefined {
+  const isRepeat = ({ folder, record }: Run): boolean =>
+    Boolean(record.steers && !folder.beside(record.steers).has("run") && folder.read("outcome")?.answer);
+  return runs.find((run) => !isRepeat(run)) ?? runs[0];
 }
 
 /** The handle of what was found. Only its token finds a conversation that is not stored. */

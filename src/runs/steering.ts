@@ -95,12 +95,12 @@ export class Steering {
     else steer?.end(stoppedOutcome(steer.run, error, steer.request, this.#progress.sessionId));
   }
 
-  /** No more words go to the agent. If it has been ended, those that its model has not read are lost. */
-  async close(isAgentEnded: boolean): Promise<void> {
+  /** No more words go to the agent. If it has been ended or has failed, those that its model has not read are lost. */
+  async close(isCutShort: boolean): Promise<void> {
     [this.#isOpen, this.#session] = [false, undefined];
     this.#ready.resolve();
     await this.#sending;
-    for (const steer of this.#steers.values()) if (isAgentEnded && steer.request === "handed") steer.request = "unsent";
+    for (const steer of this.#steers.values()) if (isCutShort && steer.request === "handed") steer.request = "unsent";
   }
 
   /** Gives the turn's outcome to the steers that are left. */

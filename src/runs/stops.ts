@@ -8,7 +8,7 @@ import { type Run, type RunRecord, unfinishedRuns } from "./folder.ts";
 const STEER_TEXTS: Record<RequestState, string> = {
   unsent: "were not delivered to",
   unconfirmed: "may have been delivered to",
-  handed: "are with the agent, which reads them at the next step of",
+  handed: "were left with the agent, to be read at the next step of",
   received: "were already delivered to",
 };
 
@@ -50,7 +50,7 @@ export function requestText({ steers }: RunRecord, request: RequestState): strin
 
 /** The error with which the run ends. If an interrupt has cost it its words, the runs behind it get a warning too. */
 export function reportStop(run: Run, error: SummonError, request: RequestState): SummonError {
-  const { id, steers, after } = run.record;
+  const { id, steers, handle = steers } = run.record;
   const text = requestText(run.record, request);
   if (error instanceof Interruption && request !== "received") {
     // This run can be collected before they look at it, so the warning goes into their own folders.
@@ -60,9 +60,9 @@ export function reportStop(run: Run, error: SummonError, request: RequestState):
     const hint = "send it again if the agent should have it";
     return new SummonError(error.code, `the run was interrupted, and ${text}`, hint);
   }
-  if (!steers && !(request === "unsent" && after?.length)) return error;
+  if (!steers && request !== "unsent") return error;
   // The usual hint, to try again, would send the words twice.
-  const hint = request === "unsent" ? error.hint : `see what the agent did with: summon log ${steers}`;
+  const hint = request === "unsent" ? error.hint : `see what the agent did with: summon log ${handle}`;
   return new SummonError(error.code, `${error.message}; ${text}`, hint);
 }
 

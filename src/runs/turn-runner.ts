@@ -132,7 +132,7 @@ export class TurnRunner {
     }
     try {
       await this.#stopping;
-      await this.steering.close(this.#endsAgent && (Boolean(this.#error) || this.#turn.verdict?.type !== "end"));
+      await this.steering.close(this.#error ? this.#endsAgent : this.#turn.verdict?.type !== "end");
       if (this.#isGivenUp && !this.#error) return undefined;
       outcome = this.#conclude();
       return outcome = await addChanges?.(outcome) ?? outcome;

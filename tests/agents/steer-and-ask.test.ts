@@ -166,6 +166,25 @@ boxTest("claude: the user's answer in the window wins, and the caller's late one
   await until("the hooks to exit", async () => (await hooks()).length === 0);
 });
 
+for (const name of ["claude", "codex"]) {
+  boxTest(
+    `${name}: a steer that waits when Esc is pressed gets the next turn, or says that it was lost`,
+    async (box) => {
+      const pane = new Pane(box);
+      box.write(join(box.home, ".claude", "settings.json"), { permissions: { allow: ["Bash"] } });
+      const api = useAgent(box, name, [{ tool: AGENTS[name].shell("touch began; sleep 600") }, { text: "Heard." }]);
+      await box.detach(["--name", "job", "--permissions", "edit"]);
+      await until("the command", () => exists(box, "began"));
+      const { done } = await steer(box, name === "claude" ? pane : undefined, "the late words");
+      await pane.shows(/esc to interrupt|the late words/i);
+      await pane.press("Escape");
+      const result = await done;
+      if (api.turns.some((turn) => textsOf(turn).includes("the late words"))) assert.equal(answerOf(result), "Heard.");
+      else assertFails(result, 70, /its words were not delivered/);
+    },
+  );
+}
+
 boxTest("claude: a person who steers at a terminal is asked there", async (box) => {
   const pane = new Pane(box);
   const steered = Promise.withResolvers();

@@ -41,6 +41,16 @@ fakeTest("a steer starts no process, passes a queued reply, and gets the turn's 
   assert.deepEqual(heard(), ["word-0", "word-1", "word-3", "word-2"]);
 });
 
+fakeTest("a steer's copy of a collected answer does not hide the next turn's", async (box, fake) => {
+  const { run, steer } = await startTurn(box, fake);
+  await steer("-m", "word-1");
+  for (const word of ["word-0", "word-2"]) fake.open(`gate-${word}`);
+  const answer = answerOf(await run.done);
+  answerOf(await box.summon(["reply", "job", "--detach", "-m", "word-2"]));
+  assert.equal(answerOf(await box.summon(["wait", "job"])), "word-2");
+  assert.equal(answerOf(await box.summon(["wait", "job"])), answer);
+});
+
 fakeTest("words that come too late get the next turn, which the first command does not wait for", async (box, fake) => {
   const { run, steer, journal, heard } = await startTurn(box, fake);
   for (const name of ["linger-word-0", "gate-word-0"]) fake.open(name);
@@ -61,8 +71,8 @@ fakeTest(
   async (box, fake) => {
     const { run, steer, heard } = await startTurn(box, fake);
     const [cancelled, orphan] = [await steer("-m", "word-1"), await steer("-m", "word-2")];
-    assert.match((await box.summon(["cancel", cancelled.id])).stderr, /are with the agent.*was not stopped/);
-    assertFails(await box.summon(["wait", cancelled.id]), 130, /its words are with the agent/);
+    assert.match((await box.summon(["cancel", cancelled.id])).stderr, /were left with the agent.*was not stopped/);
+    assertFails(await box.summon(["wait", cancelled.id]), 130, /its words were left with the agent/);
     assert.equal((await box.processes(true)).length, 1);
     Deno.kill(orphan.workers[0].read().pid, "SIGKILL");
     await run.done;

@@ -127,7 +127,7 @@ steeringTest(
     await first.hasRead("read");
     for (const { stop } of [read, unread]) stop("cancel");
     assert.match(await read.answer, /cancelled; its words were already delivered/);
-    assert.match(await unread.answer, /cancelled; its words are with the agent/);
+    assert.match(await unread.answer, /cancelled; its words were left with the agent/);
     first.finish("The turn.");
     assert.deepEqual([await first.answer, first.heard], ["The turn.", ["read", "unread"]]);
   },

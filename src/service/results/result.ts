@@ -8,7 +8,7 @@ import {
   runsOf,
   storeEndedRun,
 } from "../../conversation/record.ts";
-import { handleOf } from "../../conversation/store.ts";
+import { handleOf, nextToCollect } from "../../conversation/store.ts";
 import { tokenOf } from "../../conversation/token.ts";
 import type { Run, RunRecord } from "../../runs/folder.ts";
 import type { RunState } from "../../runs/state.ts";
@@ -41,7 +41,7 @@ export class RunResult {
     [this.#run, this.#host, this.#stored, this.progress] = [run, host, outcome, progress];
     this.record = { ...record, handle: (outcome && !isKept && tokenOf(record, outcome.sessionId)) || handle };
     this.outcome = outcome && withLimitHint(outcome, this.record, host);
-    this.word = isName && runsOf(conversation!)[0]?.record.id === record.id ? handle : record.id;
+    this.word = isName && nextToCollect(runsOf(conversation!))?.record.id === record.id ? handle : record.id;
   }
 
   /** The question that the run waits on, if it does. */

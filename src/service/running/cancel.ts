@@ -34,11 +34,11 @@ export async function cancelRun(word: string, host: Host): Promise<Cancellation>
   return { ...cancellation, message: `${cancellation.message}; ${rest}` };
 }
 
-/** Oldest first. A steer of this run is no reply of its own. */
+/** Oldest first. A steer is no reply of its own. */
 function queuedBehind({ folder, record }: Run): Run[] {
   const conversation = readConversation(folder.conversation);
   return (conversation ? runsOf(conversation) : []).filter(isUnfinished)
-    .filter(({ record: { after, steers } }) => after?.includes(record.id) && steers !== record.id);
+    .filter(({ record: { after, steers } }) => after?.includes(record.id) && !steers);
 }
 
 async function cancelOne(run: Run, host: Host): Promise<Cancellation> {

@@ -28,7 +28,7 @@ export async function waitForRun(
   const found = findRun(run, host, "oldest");
   const { id } = found.record;
   if (!id.startsWith(run) && namesIn(dirname(found.folder.path)).length > 1) {
-    listener.notify?.({ type: "note", text: `waiting for run ${id}, the oldest that is not yet collected` });
+    listener.notify?.({ type: "note", text: `waiting for run ${id}, the oldest whose answer is not yet collected` });
   }
   // The command that started an attached run delivers it, unless that command died or could not write the answer.
   if (found.record.attached && !(await settleRun(found)).outcome) {
