@@ -68,7 +68,7 @@ function runOptionsFrom(
   input: Partial<ToolInput<"run"> & ToolInput<"reply">>,
   { waitSeconds, caller, host }: CallContext,
 ): RunOptions {
-  const { request, task, profile, model, permissions, terminal, timeout, cwd, name, attach, diff, worktree } = input;
+  const { request } = input;
   if (input.no_skill && input.skill) {
     throw new SummonError("usage", "a run takes one skill or none", "pass skill or no_skill");
   }
@@ -77,28 +77,12 @@ function runOptionsFrom(
     throw new SummonError("usage", "there are two requests: request and user_message", "pass only one of them");
   }
   const skill = input.no_skill ? null : input.skill;
+  // With `in`, the folder only says in which project to look for that conversation.
+  const cwd = input.in === undefined ? input.cwd : undefined;
   return {
-    selection: {
-      task,
-      profile,
-      skill,
-      model,
-      permissions,
-      terminal,
-      timeout,
-      // With `in`, it only says in which project to look for that conversation.
-      cwd: input.in === undefined ? cwd : undefined,
-      runMode: input.run_mode,
-      addDirs: input.add_dir,
-      ask: input.ask,
-      effort: input.effort,
-      schema: input.schema,
-      fork: input.fork,
-    },
-    session: input.session,
-    from: input.from,
+    ...input,
+    selection: { ...input, skill, cwd, runMode: input.run_mode, addDirs: input.add_dir },
     turns: input.turns?.toString(),
-    in: input.in,
     request(isOptional) {
       if (userMessage !== undefined) return userMessages(userMessage, host, caller);
       if (isOptional && !request) return undefined;
@@ -107,11 +91,7 @@ function runOptionsFrom(
     },
     forMs: (input.wait_seconds ?? waitSeconds) * 1000,
     caller,
-    name,
-    attach,
-    diff: diff || undefined,
-    worktree,
-    base: input.base,
+    diff: input.diff || undefined,
   };
 }
 

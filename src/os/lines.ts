@@ -23,7 +23,7 @@ export class LineSplitter {
     lines[0] = this.#pending + lines[0];
     if (lines[0].length > MAX_OUTPUT_LENGTH) {
       this.#pending = "";
-      if (!this.onLongLine) throw lineTooLong();
+      if (!this.onLongLine) throw outputTooLarge("the agent wrote a line");
       this.#longLineStart ??= lines[0].slice(0, KEPT_END_LENGTH);
       lines[0] = lines[0].slice(-KEPT_END_LENGTH);
     }
@@ -41,12 +41,9 @@ export class LineSplitter {
   }
 }
 
-function lineTooLong(): SummonError {
-  return new SummonError(
-    "output_too_large",
-    `the agent wrote a line over the limit of ${formatSize(MAX_OUTPUT_LENGTH)}`,
-    "ask the agent to write very large results to a file",
-  );
+export function outputTooLarge(what: string): SummonError {
+  const message = `${what} over the limit of ${formatSize(MAX_OUTPUT_LENGTH)}`;
+  return new SummonError("output_too_large", message, "ask the agent to write very large results to a file");
 }
 
 /** Splits a line into its JSON objects and the plain text around them, such as a progress display, in order. */

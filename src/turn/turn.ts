@@ -1,5 +1,6 @@
 import { SummonError } from "../base/errors.ts";
-import { formatSize, MAX_OUTPUT_LENGTH } from "../base/limits.ts";
+import { MAX_OUTPUT_LENGTH } from "../base/limits.ts";
+import { outputTooLarge } from "../os/lines.ts";
 import { utf8Size } from "../os/text.ts";
 import { callText, RecentCalls } from "./calls.ts";
 import type { Exit, TurnEvent, Verdict } from "./events.ts";
@@ -161,11 +162,7 @@ export class Turn {
   #append(text: string): void {
     if (this.#open.length + text.length > MAX_OUTPUT_LENGTH) {
       this.#startAnswer();
-      throw new SummonError(
-        "output_too_large",
-        `the agent's message is over the limit of ${formatSize(MAX_OUTPUT_LENGTH)}`,
-        "ask the agent to write very large results to a file",
-      );
+      throw outputTooLarge("the agent's message is");
     }
     this.#open += text;
   }

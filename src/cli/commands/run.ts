@@ -42,29 +42,14 @@ export function reply(
 
 /** @throws {SummonError} for flags that do not go together. */
 export function runOptionsOf(flags: TurnFlags, signal: AbortSignal, host: Host): RunOptions {
-  const { detach, name, attach, diff, worktree, base } = flags;
   const sources = requestSource(flags, signal, host);
-  if (detach && flags.output) {
+  if (flags.detach && flags.output) {
     throw new SummonError("usage", "a detached run has no answer to write yet", "pass --output to `summon wait`");
   }
-  if (detach && flags.for) {
+  if (flags.detach && flags.for) {
     throw new SummonError("usage", "--for waits, and --detach does not", "pass only one of them");
   }
-  return {
-    selection: flags,
-    session: flags.session,
-    from: flags.from,
-    turns: flags.turns,
-    in: flags.in,
-    ...sources,
-    detach,
-    name,
-    attach,
-    diff,
-    worktree,
-    base,
-    forMs: waitLimitOf(flags),
-  };
+  return { ...flags, ...sources, selection: flags, forMs: waitLimitOf(flags) };
 }
 
 async function presentTurn(
