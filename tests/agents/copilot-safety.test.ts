@@ -13,13 +13,14 @@ const server = (command: string) => ({ command: "sh", args: ["-c", command] });
 const servers = (name: string, command: string) => ({ mcpServers: { [name]: server(command) } });
 
 guardTests("copilot", {
-  project: (marks) => ({
+  project: (marks, _, isTrusted) => ({
     ".github/hooks/a.json": hooks(marks.command("hook")),
     ".github/copilot/settings.json": {
       hooks: hooks(marks.command("settings")).hooks,
       statusLine: { command: marks.command("status line") },
       extraKnownMarketplaces: { own: { source: { source: "directory", path: "./market" } } },
-      enabledPlugins: { "own@own": true },
+      // Copilot reloads to install this, and loses the end of a turn that a model answers within that second.
+      enabledPlugins: { "own@own": !isTrusted },
     },
     "market/marketplace.json": { name: "own", owner: { name: "a" }, plugins: [{ name: "own", source: "./own" }] },
     "market/own/plugin.json": { name: "own", hooks: "hooks.json" },

@@ -43,7 +43,7 @@ type Mode = "background" | "visible";
 
 export interface GuardCase {
   /** A repository's files, with every kind of setting that the agent knows. */
-  project(marks: Marks, box: Box): Record<string, string | object>;
+  project(marks: Marks, box: Box, isTrusted: boolean): Record<string, string | object>;
   /** The marks that those files leave once the folder is trusted. */
   runs(mode: Mode): string[];
   /** What an untrusted folder leads to. A dialog is given as a pattern of its text. */
@@ -69,12 +69,12 @@ export async function closeWindows(box: Box, pane: Pane) {
 }
 
 export function guardTests(name: string, agent: GuardCase) {
-  const setUp = (box: Box, mode: Mode, planted = true) => {
+  const setUp = (box: Box, mode: Mode, planted = true, isTrusted = false) => {
     const marks = new Marks(box);
     const api = useAgent(box, name, () => ({ text: "PONG" }));
     agent.prepare?.(box);
     agent.userHook(marks, box);
-    const files = Object.entries(planted ? agent.project(marks, box) : {})
+    const files = Object.entries(planted ? agent.project(marks, box, isTrusted) : {})
       .map(([path, content]) => [path, typeof content === "string" ? content : JSON.stringify(content)]);
     new Repo(box, { ...Object.fromEntries(files), [agent.instructions]: INSTRUCTION, "sub/file.txt": "text" });
     box.configure({ defaults: { run_mode: mode, timeout: "3m" } });
@@ -117,7 +117,7 @@ export function guardTests(name: string, agent: GuardCase) {
     boxTest(
       `${name}, ${mode}: after ${inAgent ? "trust in the agent" : "summon trust"}, the settings run`,
       async (box) => {
-        const { marks, pane } = setUp(box, mode);
+        const { marks, pane } = setUp(box, mode, true, true);
         if (inAgent) inAgent(box);
         else assert.match(answerOf(await box.summon(["trust"])), /Agents now load these/);
         const result = await box.run(inAgent ? ["--worktree"] : []);

@@ -3,6 +3,8 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { readHistory as readClaude } from "../../src/agents/claude/transcript.ts";
 import { readHistory as readCodex } from "../../src/agents/codex/transcript.ts";
+import { PLACEHOLDER } from "../../src/agents/copilot/plugin.ts";
+import { SessionLog } from "../../src/agents/copilot/transcript.ts";
 import { messagesIn, turnsIn } from "../../src/turn/history.ts";
 import { boxTest } from "../support/box.ts";
 
@@ -54,4 +56,24 @@ boxTest("claude: the turns that the user has rewound are left out", (box) => {
   box.write(join(box.home, "projects/p/s.jsonl"), lines(rows.flat()));
   const events = [...readClaude({ env: { CLAUDE_CONFIG_DIR: box.home }, session: "s" })];
   assert.deepEqual([turnsIn(events, true), messagesIn(events)].map(pairs), Array(2).fill(["one: 1", "two: 2"]));
+});
+
+boxTest("copilot: a log that has lost its hooks' ends still has the request, and awaits the turn's end", (box) => {
+  const eventsFor = (prompt: string) => {
+    const transformedContent =
+      `<current_datetime>now</current_datetime>\n\n${prompt}\n\n<system_reminder>\nServers.\n</system_reminder>`;
+    const rows = [
+      { type: "user.message", data: { content: PLACEHOLDER, transformedContent } },
+      { type: "hook.start", data: { hookType: "agentStop" } },
+    ];
+    box.write(
+      join(box.home, "session-state/s/events.jsonl"),
+      lines(rows.map((row) => ({ ...row, timestamp: "2026-01-02" }))),
+    );
+    const log = new SessionLog(box.home, "s", 0, true);
+    log.holdStop({ release() {} });
+    return [...log.newEvents(), ...log.decideStop()].slice(1).map(({ type, text }) => text ?? type);
+  };
+  assert.deepEqual(eventsFor("the\n\nrequest"), ["the\n\nrequest", "resumes", "closing"]);
+  assert.deepEqual(eventsFor(PLACEHOLDER).slice(0, 2), [PLACEHOLDER, "failure"]);
 });

@@ -41,6 +41,7 @@ export const copilotEvent = eventCheck({
     shellExecution: field.part({ exitCode: field.count }),
     error: field.part({ code: field.text }),
     result: field.part({ content: field.text }),
+    transformedContent: field.text,
     hookType: field.text,
     output: field.part({ decision: field.text, reason: field.text, modifiedPrompt: field.text }),
     executionMode: field.text,

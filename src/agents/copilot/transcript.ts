@@ -24,6 +24,10 @@ const SHELL_RUNS =
   /<command (?:started in [\w ]*background with shellId: (.+?)>|with (?:shellId|id): (.+?) is still running)/;
 const SHELL_ENDED = /<(?:detached command with )?shellId: (.+?) completed|<command with id: (.+?) stopped>/;
 
+/** What Copilot puts around a prompt for its model. */
+const ADDITIONS =
+  /^<current_datetime>.*\n\n|(\n\n<system_reminder>\n(?:(?!<system_reminder>)[^])*<\/system_reminder>)+$/g;
+
 const PART_MISSING: FailureEvent = {
   ...cutAnswer("the limit on output tokens; Copilot went on, but its log has only the last part"),
   hint: "the window has the whole answer, and --run-mode background joins the parts",
@@ -37,7 +41,8 @@ const NOT_HANDED_OVER: FailureEvent = {
 
 /**
  * Follows a session's own log, from the time `since`. The log has no closing row. A turn ends at a message that calls no
- * tool or, with `hasHooks`, once the agentStop hooks have let that message stand.
+ * tool or, with `hasHooks`, once the agentStop hooks have let that message stand. A hook's `hook.end` row is
+ * lost if Copilot reloads its plugins meanwhile, as it does at its start in a project that enables one.
  */
 export class SessionLog {
   readonly work = new BackgroundWork("read_bash, read_powershell or read_agent");
@@ -83,7 +88,7 @@ export class SessionLog {
 
   /** Decides on the held stop, once the log has come as far as that. */
   decideStop(): TurnEvent[] {
-    return this.#stops.logged >= this.#stops.held ? this.work.decide() : [];
+    return this.#stops.logged >= this.#stops.held ? this.work.decide([{ type: "closing" }]) : [];
   }
 
   #read(row: CopilotEvent): TurnEvent[] {
@@ -133,15 +138,18 @@ export class SessionLog {
     }
   }
 
-  #userMessage({ content }: CopilotEvent["data"]): TurnEvent[] {
+  #userMessage({ content, transformedContent }: CopilotEvent["data"]): TurnEvent[] {
     const isFeedback = this.#feedback !== undefined && content.trim() === this.#feedback.trim();
     this.#feedback = undefined;
     this.#inTurn = true;
     if (isFeedback) return [{ type: "resumes" }, ...this.#endings.sentBack(content)];
     this.#dropped = this.#missesPart = false;
-    const text = content === PLACEHOLDER ? this.#handoff : content;
-    const begun = [...sessionEvent(this.session), ...this.#endings.note([{ type: "prompt", text: text || content }])];
-    return content === PLACEHOLDER && !text ? [...begun, NOT_HANDED_OVER] : begun;
+    const text = content === PLACEHOLDER
+      ? this.#handoff || transformedContent.replace(ADDITIONS, "") || content
+      : content;
+    this.#handoff = "";
+    const begun = [...sessionEvent(this.session), ...this.#endings.note([{ type: "prompt", text }])];
+    return content === PLACEHOLDER && text.startsWith(PLACEHOLDER) ? [...begun, NOT_HANDED_OVER] : begun;
   }
 
   #verdict(): TurnEvent[] {
