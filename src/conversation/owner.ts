@@ -18,7 +18,7 @@ import { namesIn, removePath, statOf, touch } from "../os/files.ts";
 import { watchFolder } from "../os/watch.ts";
 import { isSessionId } from "../route/resumption.ts";
 import { resumedConversation, type Run } from "../runs/folder.ts";
-import { type Ack, type Message, post, receive } from "../runs/inbox.ts";
+import { type Ack, type Message, receive } from "../runs/inbox.ts";
 import { type Job, planJob } from "../runs/job.ts";
 import { withdrawTrust } from "../runs/lent-trust.ts";
 import { Interruption, stoppedOutcome } from "../runs/stops.ts";
@@ -26,7 +26,7 @@ import { type TurnOwner, TurnRunner } from "../runs/turn-runner.ts";
 import { startWatchdog } from "../runs/watchdog.ts";
 import { type OwnWorker, Worker } from "../runs/worker.ts";
 import type { Outcome } from "../turn/outcome.ts";
-import { passOn } from "./client.ts";
+import { passOn, requestStop } from "./client.ts";
 import {
   changeConversation,
   type Conversation,
@@ -328,9 +328,8 @@ export class Owner {
       default: {
         const run = this.first.folder.beside(message.run).open();
         // The run can have been passed on while the message was on its way.
-        if (run && message.type !== "answer" && Worker.of(run).id !== this.own.id) {
-          attempt(() => post(Worker.of(run), message));
-        }
+        const isPassedOn = run && (run.folder.has("job") || Worker.of(run).id !== this.own.id);
+        if (isPassedOn && message.type !== "answer") requestStop(run, message.type);
         return this.#turns.get(run?.record.steers ?? message.run)?.handle(message) ?? { accepted: false };
       }
     }

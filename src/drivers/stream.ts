@@ -11,12 +11,14 @@ import { EventQueue } from "./event-queue.ts";
 import { removeRequestFiles, removeScratch, writeScratch } from "./scratch.ts";
 
 const POLL_MS = 250;
+const LAST_OUTPUT_MS = 1000;
 
 /** A session in which each turn is one process of the agent's non-interactive protocol. */
 export class StreamSession implements Session {
   #turn?: { agent: AgentProcess; plan: LaunchPlan; events: EventQueue; finished: Promise<void> };
   #reader?: OutputReader;
   #running = 0;
+  #isClosing = false;
 
   constructor(private context: SessionContext) {}
 
@@ -32,6 +34,7 @@ export class StreamSession implements Session {
   prompt(plan: LaunchPlan): AsyncIterable<TurnEvent> {
     const events = new EventQueue();
     this.#turn = this.#reader = undefined;
+    this.#isClosing = false;
     try {
       writeScratch(plan, plan.folder);
       const since = Date.now();
@@ -75,10 +78,12 @@ export class StreamSession implements Session {
 
   async close(): Promise<void> {
     if (!this.#turn) return;
-    const { agent, plan, events } = this.#turn;
-    const inTurn = !events.ended || agent.pid !== undefined;
+    const { agent, plan, events, finished } = this.#turn;
+    this.#isClosing = true;
+    if (!events.ended || agent.pid !== undefined) await agent.endTree();
+    // Its last output can show that the model has read a steer.
+    if (!events.ended) await Promise.race([finished, delay(LAST_OUTPUT_MS)]);
     events.end();
-    if (inTurn) await agent.endTree();
     removeScratch(plan.folder);
   }
 
@@ -108,7 +113,7 @@ export class StreamSession implements Session {
       events.endOnError(() => {
         for (const event of read() ?? []) {
           screen?.show(event);
-          events.push(event);
+          if (!this.#isClosing || event.type === "steer") events.push(event);
           if (event.type === "session") this.context.onSession?.(event.id);
           // An agent reports its session id only after it has read the prompt file.
           if (event.type === "session" && plan.promptFile) removePath(plan.promptFile);
@@ -124,7 +129,7 @@ export class StreamSession implements Session {
     emit(() => reader.poll?.());
     emit(() => reader.end());
     if (stopping) await stopping;
-    else if (!events.ended) {
+    else if (!events.ended && !this.#isClosing) {
       if (exit.code !== 0) await delay(SIGNAL_LAG_MS);
       if (exit.signal) await agent.endTree();
       events.push(exit);

@@ -95,12 +95,12 @@ export class Steering {
     else steer?.end(stoppedOutcome(steer.run, error, steer.request, this.#progress.sessionId));
   }
 
-  /** No more words go to the agent. If it has been ended or has failed, those that its model has not read are lost. */
-  async close(isCutShort: boolean): Promise<void> {
+  /** No more words go to the agent. If it is gone, those that its model has not read are lost. */
+  async close(isAgentGone: boolean): Promise<void> {
     [this.#isOpen, this.#session] = [false, undefined];
     this.#ready.resolve();
     await this.#sending;
-    for (const steer of this.#steers.values()) if (isCutShort && steer.request === "handed") steer.request = "unsent";
+    for (const steer of this.#steers.values()) if (isAgentGone && steer.request === "handed") steer.request = "unsent";
   }
 
   /** Gives the turn's outcome to the steers that are left. */
@@ -109,8 +109,10 @@ export class Steering {
     for (const { run, request, end } of this.#steers.values()) {
       let { failure } = outcome;
       if (error) failure = failureOf(reportStop(run, error, request));
-      else if (failure && request === "unsent") {
-        failure = { ...failure, message: `${failure.message}; ${requestText(run.record, request)}` };
+      else if (failure && request !== "received") {
+        // An agent that outlasts its failed turn may drop the words, or take them up by itself.
+        const text = requestText(run.record, request === "handed" ? "unconfirmed" : request);
+        failure = { ...failure, message: `${failure.message}; ${text}` };
       }
       end(failure || request !== "unsent" ? { ...outcome, failure, request } : undefined);
     }

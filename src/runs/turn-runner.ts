@@ -132,7 +132,8 @@ export class TurnRunner {
     }
     try {
       await this.#stopping;
-      await this.steering.close(this.#error ? this.#endsAgent : this.#turn.verdict?.type !== "end");
+      const hasFailed = Boolean(this.#error) || this.#turn.verdict?.type !== "end";
+      await this.steering.close(hasFailed && (this.#endsAgent || Boolean(this.#turn.exit)));
       if (this.#isGivenUp && !this.#error) return undefined;
       outcome = this.#conclude();
       return outcome = await addChanges?.(outcome) ?? outcome;
@@ -218,9 +219,7 @@ export class TurnRunner {
 
   async #prompt(session: Session, plan: LaunchPlan): Promise<void> {
     this.#accept({ type: "launching" });
-    // An agent that Summon converses with names its session before the model is called. One in a window outlasts a stop.
-    const converses = this.run.record.steerable || plan.driver === "acp";
-    if (!converses || this.owner.screen) this.#request = "unconfirmed";
+    this.#request = "unconfirmed";
     this.#session = session;
     if (plan.dialog && !plan.opensOnly) this.#accept({ type: "needs-user", detail: plan.dialog });
     for await (const event of session.prompt(plan)) {

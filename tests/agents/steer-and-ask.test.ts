@@ -168,7 +168,7 @@ boxTest("claude: the user's answer in the window wins, and the caller's late one
 
 for (const name of ["claude", "codex"]) {
   boxTest(
-    `${name}: a steer that waits when Esc is pressed gets the next turn, or says that it was lost`,
+    `${name}: a steer that waits when Esc is pressed gets the next turn, or says that it may be lost`,
     async (box) => {
       const pane = new Pane(box);
       box.write(join(box.home, ".claude", "settings.json"), { permissions: { allow: ["Bash"] } });
@@ -180,10 +180,19 @@ for (const name of ["claude", "codex"]) {
       await pane.press("Escape");
       const result = await done;
       if (api.turns.some((turn) => textsOf(turn).includes("the late words"))) assert.equal(answerOf(result), "Heard.");
-      else assertFails(result, 70, /its words were not delivered/);
+      else assertFails(result, 70, /its words may have been delivered/);
     },
   );
 }
+
+boxTest("claude: a question that a steer reports is answered by the conversation's name", async (box) => {
+  useAgent(box, "claude", [{ tool: CALLS.claude.guarded("allowed") }, { text: "Done." }]);
+  questionOf(await box.run(["-b", "--name", "job", "--ask", "--json"]));
+  const { json } = await box.summon(["reply", "job", "--steer", "-m", "more", "--json"]);
+  assertFails(await box.summon(["answer", json.run, "--allow"]), 64, /does not name its question/);
+  assert.equal(answerOf(await box.summon(["answer", "job", "--question", json.question.id, "--allow"])), "Done.");
+  assert.deepEqual([answerOf(await box.summon(["wait", json.run])), exists(box, "allowed")], ["Done.", true]);
+});
 
 boxTest("claude: a person who steers at a terminal is asked there", async (box) => {
   const pane = new Pane(box);

@@ -10,7 +10,7 @@ import { answerOf } from "../support/box.ts";
 import { fakeTest, useSteeredAgent } from "../support/fake.ts";
 import { until } from "../support/until.ts";
 
-const SEQUENCES = Number(Deno.env.get("SUMMON_STRESS_SEQUENCES") ?? 4);
+const SEQUENCES = Number(Deno.env.get("SUMMON_STRESS_SEQUENCES") ?? 12);
 const ACTIONS = ["reply", "reply", "steer", "steer", "interrupt", "cancel", "kill", "finish", "finish"];
 const NOT_SENT = /never sent|were not delivered/;
 /** A turn that was stopped or killed can have had its request, or says that it cannot tell. */

@@ -183,11 +183,10 @@ steeringTest("a steer that Claude's mod takes and Claude then turns down needs i
 steeringTest("an interrupt says which requests were never sent, in their runs and in its own", async (root) => {
   const working = startRun(root, {});
   working.events.push(SESSION);
-  const starting = startRun(root, { steerable: true });
   const silent = startRun(root, {});
   const queued = startRun(root, { after: [working.folder.id] });
   const unclaimed = idleRun(root, {}, true);
-  const stopped = [queued, silent, starting, working];
+  const stopped = [queued, silent, working];
   const last = startRun(root, { after: [unclaimed, ...stopped].map(({ folder }) => folder.id) });
   last.finish("Done.");
   await until("the session", () => progressOf(working.folder).progress.sessionId);
@@ -198,11 +197,11 @@ steeringTest("an interrupt says which requests were never sent, in their runs an
   assert.deepEqual(
     [unclaimed.folder.read("outcome").failure.message, ...await Promise.all(stopped.map(({ answer }) => answer))],
     [
-      ...[never, never, maybe, never].map((text) => `the run was ${text}`),
+      ...[never, never, maybe].map((text) => `the run was ${text}`),
       "the turn was interrupted, and its commands were stopped",
     ],
   );
-  const warnings = [[unclaimed, never], [queued, never], [silent, maybe], [starting, never]]
+  const warnings = [[unclaimed, never], [queued, never], [silent, maybe]]
     .map(([{ folder }, text]) => `run ${folder.id} was ${text}`);
   assert.deepEqual((await last.outcome).warnings.sort(), warnings.sort());
 });

@@ -53,7 +53,8 @@ export async function answerRun(
 /** A late answer must not go to a later question, which the user has not seen. */
 async function openQuestion(run: Run, wanted = run.folder.read("asked")?.question): Promise<Question> {
   const { questions = [] } = (await settleRun(run)).progress;
-  const question = questions.find(({ id }) => id === (wanted ?? id));
+  // A steer shows a question of its turn with that turn's id in front.
+  const question = questions.find(({ id }) => [undefined, id, `${run.record.id}-${id}`].includes(wanted));
   if (question) return question;
   if (wanted) throw closed(run, wanted);
   const { id } = run.record;
@@ -65,7 +66,7 @@ async function openQuestion(run: Run, wanted = run.folder.read("asked")?.questio
  * @throws {SummonError} unless this is the run's first question, and a wait has reported it.
  */
 function checkGrant({ folder, record }: Run, { id, text }: Question): void {
-  if (id.split("-").at(-1) === "1" && folder.has("asked")) return;
+  if (id === "1" && folder.has("asked")) return;
   throw new SummonError(
     "usage",
     `nothing was granted, because this answer does not name its question; the agent now asks for: ${onOneLine(text)}`,
