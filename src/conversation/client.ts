@@ -78,7 +78,8 @@ export async function postTurn(posting: Posting, host: Host): Promise<PostedRun>
   if (order === 0) target.isRemembered = job.config.defaults.remember;
   if (order === 0 && target.isRemembered) forgetOldest(all, host);
   // A job file holds keys and a request, so any command clears away the job files that no worker ever took.
-  for (const other of [found?.conversation ?? target, ...all.filter(hasJob)]) await settleConversation(other.path);
+  const unsettled = new Set([found?.conversation ?? target, ...all.filter(hasJob)].map(({ path }) => path));
+  for (const other of unsettled) await settleConversation(other);
   const nameHolder = name &&
     all.find((other) => other.path !== path && other.project === project && hasName(other, name, host));
   if (nameHolder) {

@@ -268,7 +268,7 @@ export class Owner {
       hasMessages = !force && this.own.messageFiles().length > 0;
       if (!hasMessages && conversation.window?.id === this.own.id) conversation.window = undefined;
     });
-    if (!hasMessages) this.own.note({ hasWindow: false });
+    if (!hasMessages && this.options.screen) this.own.note({ hasWindow: false });
     return !hasMessages;
   }
 

@@ -2,7 +2,7 @@
 // nor sends them twice.
 import { formatDuration } from "../base/duration.ts";
 import { SummonError } from "../base/errors.ts";
-import { failureOf, type Outcome, type RequestState } from "../turn/outcome.ts";
+import { failedOutcome, type Outcome, type RequestState } from "../turn/outcome.ts";
 import { type Run, type RunRecord, unfinishedRuns } from "./folder.ts";
 
 const STEER_TEXTS: Record<RequestState, string> = {
@@ -68,5 +68,5 @@ export function reportStop(run: Run, error: SummonError, request: RequestState):
 
 /** The outcome of a run that is stopped with nothing to show from its agent. */
 export function stoppedOutcome(run: Run, error: SummonError, request: RequestState, sessionId?: string): Outcome {
-  return { failure: failureOf(reportStop(run, error, request)), request, sessionId, warnings: [], endedAt: Date.now() };
+  return { ...failedOutcome(reportStop(run, error, request), sessionId), request };
 }

@@ -34,7 +34,8 @@ export async function awaitRun(run: Run, options: WaitOptions): Promise<RunState
       const state = await settleRun(run, feed);
       if (!state.outcome) onProgress?.(state.progress);
       if (state.outcome || signal?.aborted || Date.now() >= until || stopsAt?.(state.progress)) return state;
-      const timer = setTimeout(change.resolve, Math.min(POLL_MS, until - Date.now()));
+      const leftMs = until - Date.now();
+      const timer = leftMs < POLL_MS ? setTimeout(change.resolve, leftMs) : undefined;
       await change.promise;
       clearTimeout(timer);
     }

@@ -152,7 +152,7 @@ export function isMove({ conversation, token }: Found, { selection: { profile } 
 }
 
 type Continued = Found & { moving?: PlannedMove };
-type Posted = { run: PostedRun; notes: string[]; runnable: RunnableRoute };
+type Posted = { run: PostedRun; notes: string[]; runnable: RunnableRoute; ask: Listener["ask"] };
 
 /** The steps that `run`, `reply` and `compare` share. */
 export async function startTurn(
@@ -173,9 +173,7 @@ export async function startTurn(
     const request = await options.request(Boolean(found?.moving));
     options = { ...options, request: () => request };
   }
-  const { run, notes, runnable } = await (isInCopy ? inOpenWorktree(cwd, host, post) : post([]));
-  const person = personToAsk(runnable, listener);
-  const ask = runsInThisProcess(options, runnable, person) ? person : undefined;
+  const { run, notes, runnable, ask } = await (isInCopy ? inOpenWorktree(cwd, host, post) : post([]));
   const following = { ...listener, ask, notify: announce(run, notes, options, listener) };
   // Over MCP, later calls are looked up from the caller's folder, whichever project this one named.
   const caller = { ...host, cwd: options.caller?.folders[0] ?? host.cwd };
@@ -228,6 +226,8 @@ async function readInputAndPost(
   const { words, content } = await withPastTurns(newWords, gathered, options, moving);
   const turnsFrom = moving?.move.legs ? handleOfFound(moving.found, host) : options.from;
   const id = newRunId();
+  const person = personToAsk(runnable, listener);
+  const attached = runsInThisProcess(options, runnable, person);
   const post = async (route: Route, copyNotes: string[]): Promise<Posted> => {
     const { job, record } = await prepareJob({ ...runnable, route }, words, content).catch((error) => {
       throw content.material.length ? withSizeHint(error, runnable, turnsFrom) : error;
@@ -240,7 +240,7 @@ async function readInputAndPost(
     const run = await postTurn({
       id,
       found,
-      record: { ...record, attached: runsInThisProcess(options, runnable, personToAsk(runnable, listener)) },
+      record: { ...record, attached },
       job: { ...job, inputFile, warnings, words: urgency === "steer" ? words : undefined },
       terminal,
       name,
@@ -248,7 +248,12 @@ async function readInputAndPost(
       isResent: newWords === undefined,
       urgency: moving ? undefined : urgency,
     }, host);
-    return { run, notes: [...copyNotes, ...job.notes!, ...content.notes], runnable };
+    return {
+      run,
+      notes: [...copyNotes, ...job.notes!, ...content.notes],
+      runnable,
+      ask: attached ? person : undefined,
+    };
   };
   if (!options.worktree) return await post(runnable.route, copyNotes);
   return await inNewWorktree(id, runnable.route, host, post, options.base);
@@ -276,14 +281,13 @@ function personToAsk({ route, host, config }: RunnableRoute, listener: Listener)
   return route.ask.value && !isStartedByAgent(host, config) ? listener.ask : undefined;
 }
 
-/** Whether this process is the run's worker, unless it steers. A run that reports a question with exit 76 must outlive the command. */
+/** Whether this process is the worker of a run that is no steer. One that can exit 76 must outlive the command. */
 function runsInThisProcess(
   { detach, forMs }: RunOptions,
   { route, protocol, terminal }: RunnableRoute,
   ask: Listener["ask"],
 ): boolean {
-  const mustOutlive = route.ask.value && !ask &&
-    protocol.controls?.includes("ask");
+  const mustOutlive = route.ask.value && !ask && protocol.controls?.includes("ask");
   return !detach && forMs === undefined && !terminal && !mustOutlive;
 }
 

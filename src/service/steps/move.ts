@@ -7,7 +7,7 @@ import { entryOf } from "../../base/json.ts";
 import { selectApi } from "../../config/api.ts";
 import { isWider } from "../../config/choices.ts";
 import type { Config } from "../../config/schema.ts";
-import { type Move } from "../../conversation/client.ts";
+import type { Move } from "../../conversation/client.ts";
 import { isWindowBusy, windowOf } from "../../conversation/windows.ts";
 import {
   type Conversation,

@@ -58,13 +58,11 @@ async function resumptionOfOutsideSession(
 }
 
 /** The warning for a token of a session that an open window has left, as after /clear. */
-export function newerSessionWarnings(
-  { token }: Found,
-  command: "read" | "reply",
-  host: Host,
-): string[] {
-  const former = token &&
-    allConversations(host).find((other) => other.earlierSessions.includes(token.session) && windowOf(other));
-  const hint = former && `for that one, use: summon ${command} ${handleOf(former, host)}`;
-  return former ? [`this conversation's window has started a new session since; ${hint}`] : [];
+export function newerSessionWarnings({ token }: Found, command: "read" | "reply", host: Host): string[] {
+  if (!token) return [];
+  const all = allConversations(host);
+  const former = all.find((other) => other.earlierSessions.includes(token.session) && windowOf(other));
+  if (!former) return [];
+  const hint = `for that one, use: summon ${command} ${handleOf(former, host, all)}`;
+  return [`this conversation's window has started a new session since; ${hint}`];
 }
