@@ -5,6 +5,7 @@ import { readHistory as readClaude } from "../../src/agents/claude/transcript.ts
 import { readHistory as readCodex } from "../../src/agents/codex/transcript.ts";
 import { PLACEHOLDER } from "../../src/agents/copilot/plugin.ts";
 import { SessionLog } from "../../src/agents/copilot/transcript.ts";
+import { SessionLog as GrokLog } from "../../src/agents/grok/transcript.ts";
 import { messagesIn, turnsIn } from "../../src/turn/history.ts";
 import { boxTest } from "../support/box.ts";
 
@@ -76,4 +77,23 @@ boxTest("copilot: a log that has lost its hooks' ends still has the request, and
   };
   assert.deepEqual(eventsFor("the\n\nrequest"), ["the\n\nrequest", "resumes", "closing"]);
   assert.deepEqual(eventsFor(PLACEHOLDER).slice(0, 2), [PLACEHOLDER, "failure"]);
+});
+
+boxTest("grok: a stop is not sent back for a result that the model has seen and the log shows late", (box) => {
+  const file = join(box.home, "sessions/project/s/updates.jsonl");
+  const log = new GrokLog(box.home, "s", 0);
+  const rows = [];
+  const decideAfter = (...updates) => {
+    rows.push(...updates.map((update) => ({ params: { _meta: { agentTimestampMs: 1 }, update } })));
+    box.write(file, lines(rows));
+    Array.from(log.newEvents());
+    return log.decideStop([{ type: "closing" }]);
+  };
+  const replies = [];
+  decideAfter({ sessionUpdate: "task_backgrounded", task_id: "t", command: "make" });
+  log.holdStop({ release: (reply) => replies.push(reply) }, { backgroundTasks: [] });
+  const call = { sessionUpdate: "tool_call", toolCallId: "1", title: "get_command_or_subagent_output" };
+  assert.deepEqual(decideAfter(call, { sessionUpdate: "task_completed", task_snapshot: { task_id: "t" } }), []);
+  const result = { sessionUpdate: "tool_call_update", toolCallId: "1", status: "completed" };
+  assert.deepEqual([decideAfter(result), replies], [[{ type: "closing" }], [undefined]]);
 });

@@ -44,7 +44,7 @@ export function readOutput({ memo, since }: OutputContext<GrokMemo>): OutputRead
       else call.release(...decisionOn(input, memo));
     }
     yield* readLog();
-    yield* log.work.decide();
+    yield* log.decideStop();
   }
 
   function readRow(row: EventOf<typeof grokLine>): TurnEvent[] {

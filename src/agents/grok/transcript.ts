@@ -58,13 +58,17 @@ interface SendBack {
   feedback: string;
 }
 
+/** How long a stop waits for a tool's result to reach the log. A call that never gets one must not hold the turn. */
+const LATE_RESULT_MS = 2000;
+
 /** Follows a session's own log, from the time `since`. */
 export class SessionLog {
-  readonly work = new BackgroundWork("get_command_or_subagent_output");
-  #endings = new Endings(this.work);
+  #work = new BackgroundWork("get_command_or_subagent_output");
+  #endings = new Endings(this.#work);
   #updates: ReturnType<typeof followInProjects>;
-  /** The tool of each call, by the call's id. */
-  #tools = new Map<string, string>();
+  /** The tool of each call that has no result yet, by the call's id. */
+  #openCalls = new Map<string, string>();
+  #stoppedAt = 0;
   #apiError = "";
   #inTurn = false;
   #wasSentBack = false;
@@ -84,9 +88,16 @@ export class SessionLog {
   /** Holds a Stop hook. Its input names the running tasks, which the log may not have yet. */
   holdStop(call: HookCall, { backgroundTasks }: GrokHook): void {
     for (const { id, type, command, description } of backgroundTasks) {
-      this.work.start(id, type === "subagent" ? type : "command", command || description);
+      this.#work.start(id, type === "subagent" ? type : "command", command || description);
     }
-    this.work.holdStop(call);
+    this.#stoppedAt = performance.now();
+    this.#work.holdStop(call);
+  }
+
+  /** Decides on the held stop. A tool's result tells what the model has seen, and can reach the log after the hook's call. */
+  decideStop(allowed?: TurnEvent[]): TurnEvent[] {
+    const isBehind = this.#openCalls.size > 0 && performance.now() - this.#stoppedAt < LATE_RESULT_MS;
+    return isBehind ? [] : this.#work.decide(allowed);
   }
 
   /** The send-back whose message `text` begins with. Only the conversation, which Grok may rewrite, has these apart. */
@@ -128,7 +139,7 @@ export class SessionLog {
       case "agent_message_chunk":
         return endings.note([{ type: "more", text }]);
       case "tool_call":
-        this.#tools.set(update.toolCallId, update.title);
+        this.#openCalls.set(update.toolCallId, update.title);
         return [...this.#split(), ...endings.note([toolEvent(update.title, update.toolCallId, update.rawInput)])];
       case "tool_call_update":
         return this.#toolUpdate(update);
@@ -143,23 +154,24 @@ export class SessionLog {
       case "turn_completed":
         return this.#completion(update);
       case "task_backgrounded":
-        return (this.work.start(update.task_id, "command", update.command), []);
+        return (this.#work.start(update.task_id, "command", update.command), []);
       case "subagent_spawned":
-        return (this.work.start(update.subagent_id, "subagent", update.description), []);
+        return (this.#work.start(update.subagent_id, "subagent", update.description), []);
       case "task_completed":
       case "subagent_finished":
-        return (this.work.end(update.subagent_id || update.task_snapshot.task_id), []);
+        return (this.#work.end(update.subagent_id || update.task_snapshot.task_id), []);
     }
   }
 
   #toolUpdate({ status, toolCallId, rawOutput, content }: GrokUpdate): TurnEvent[] {
     if (status !== "completed" && status !== "failed") return status ? [{ type: "working" }] : [];
     // Grok adds the news of finished tasks to the next result of any tool.
-    this.work.report();
-    for (const id of endedTasksIn(rawOutput)) this.work.report(id);
+    this.#work.report();
+    for (const id of endedTasksIn(rawOutput)) this.#work.report(id);
     const result = toolResult(toolCallId, status === "failed" || Boolean(valueAt(rawOutput, "exit_code")));
     const denied = status === "failed" && /denied/i.test(JSON.stringify(content));
-    const tool = this.#tools.get(toolCallId) ?? "a tool";
+    const tool = this.#openCalls.get(toolCallId) ?? "a tool";
+    this.#openCalls.delete(toolCallId);
     return denied ? [{ type: "denied", tool, id: toolCallId }, result] : [result];
   }
 

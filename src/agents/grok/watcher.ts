@@ -18,7 +18,7 @@ export function watchInterface({ memo, since }: WatchContext<GrokMemo>): Watcher
       if (isVerdict(event)) inOwnTurn = false;
       yield event;
     }
-    if (log && inOwnTurn) yield* log.work.decide(closing);
+    if (log && inOwnTurn) yield* log.decideStop(closing);
   }
 
   return {
