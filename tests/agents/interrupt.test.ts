@@ -42,7 +42,9 @@ for (const { name, use, sleep } of CASES) {
       const panes = () => pane.tmux("list-panes", "-a", "-F", "#{pane_pid}").catch(() => "");
       const before = await panes();
       api.play([{ text: "Stopped." }]);
-      assert.equal(answerOf(await box.summon(["reply", "job", "--interrupt", "-m", "the new words"])), "Stopped.");
+      const next = await box.summon(["reply", "job", "--interrupt", "-m", "the new words"]);
+      assert.equal(answerOf(next), "Stopped.");
+      assert.doesNotMatch(next.stderr, /denied/);
       assertFails(await first.done, 130, /was interrupted/);
       assertInOrder(api.turns.at(-1), "the old words", "the new words");
       assert.deepEqual([await sleepers(box), await panes()], [[], before]);

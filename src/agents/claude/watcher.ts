@@ -236,7 +236,9 @@ class ClaudeWatcher implements Watcher {
     }
     const id = row.message.content[0]?.tool_use_id;
     const tool = this.#rows.toolOf(id);
-    if (row.toolDenialKind && tool !== QUESTION_TOOL) yield { type: "denied", tool, id };
+    // On a resume, Claude gives a kind of denial to the call that its last process left unfinished.
+    const isRefused = row.toolDenialKind && row.toolDenialKind !== "interrupted";
+    if (isRefused && tool !== QUESTION_TOOL) yield { type: "denied", tool, id };
     if (row.attachment.type === "prompt_as_file") {
       const hint = "put long material in a file and name it in the request";
       yield { type: "failure", message: "Claude Code found the request too long, and sent only its two ends", hint };
