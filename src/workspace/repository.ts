@@ -28,8 +28,15 @@ export function gitFor(root: string, host: Host): Repository | undefined {
   return { git, root, env: Object.fromEntries(kept) };
 }
 
+/**
+ * As git does, this looks past an empty `.git`. Codex's sandbox puts one in the working folder and in /tmp while a
+ * command runs, and leaves it there if that command is killed.
+ */
 export function repositoryRootOf(folder: string, host: Host): string | undefined {
-  return ancestorsOf(host, folder).find((path) => host.realPath(pathsOf(host).join(path, ".git")));
+  const { join } = pathsOf(host);
+  return ancestorsOf(host, folder).find((path) =>
+    host.realPath(join(path, ".git", "HEAD")) || host.peek(join(path, ".git"))
+  );
 }
 
 /** Whether a folder has a `.git` of its own. */

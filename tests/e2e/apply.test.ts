@@ -260,6 +260,12 @@ const CASES = {
     changes: { app: "folder", "app/x": "644 x\n" },
     afterwards: "test -d app/.git",
   },
+  "an empty .git, as Codex's sandbox can leave one": {
+    before: `mkdir app old; echo x | tee app/x > old/x; ${COMMIT}; mkdir old/.git`,
+    agent: "mkdir app/.git app/.codex; echo y | tee app/y >> old/x",
+    changes: { "app/y": "644 y\n", "old/x": "644 x\ny\n" },
+    afterwards: "test ! -e app/.git",
+  },
   "a private file": {
     before: "chmod 600 a.txt",
     agent: FIRST,

@@ -69,6 +69,20 @@ fakeTest("a name belongs to its project, and from elsewhere it must be the only 
   assert.deepEqual(resumed(fake), [undefined, "s-a", undefined, "s-b", "s-a"]);
 });
 
+fakeTest("an empty .git, as Codex's sandbox makes one, neither joins projects nor splits one", async (box, fake) => {
+  new Repo(box, { "sub/file": "" });
+  const folders = ["a", "b"].map((name) => join(box.write(join(box.root, name, "file"), ""), ".."));
+  const sub = join(box.project, "sub");
+  Deno.mkdirSync(join(box.root, ".git"));
+  for (const [index, cwd] of [...folders, sub].entries()) {
+    inSession(box, fake, `s-${index}`);
+    answerOf(await box.run(["--name", "fix", "--cwd", cwd]));
+  }
+  Deno.mkdirSync(join(sub, ".git"));
+  for (const cwd of [sub, ...folders]) answerOf(await box.summon(["reply", "fix", "-m", "more"], { cwd }));
+  assert.deepEqual(resumed(fake).slice(3), ["s-2", "s-0", "s-1"]);
+});
+
 fakeTest("a queued reply resumes the session that the turn ahead of it names later", async (box, fake) => {
   inSession(box, fake, "unused");
   const runs = [];

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { trustOf } from "../../src/launch/trust.ts";
 import { answerOf, assertFails, boxTest } from "../support/box.ts";
 import { describedHost, shippedConfig } from "../support/host.ts";
+import { Repo } from "../support/repository.ts";
 
 function trustIn(cwd: string, { config = {}, byAgent = [] as string[], files = {}, interactive = false } = {}) {
   const host = describedHost("linux", {}, files);
@@ -33,6 +34,12 @@ Deno.test("trust that is lent is not the user's, and lets no other folder's sett
   assert.equal(trustIn("/a/planted", { byAgent: ["/a"] }).isTrusted, true);
   assert.equal(trustIn("/a/plain", { byAgent: ["/a"], files }).isTrusted, false);
   assert.throws(() => trustIn("/a/planted", { byAgent: ["/a"], files }), { code: "untrusted_folder" });
+});
+
+boxTest("an empty .git in a subfolder does not hide the repository's settings", async (box) => {
+  new Repo(box, { ".github/lsp.json": "{}", "sub/file": "" });
+  Deno.mkdirSync(join(box.project, "sub", ".git"));
+  assert(answerOf(await box.summon(["trust", "sub"])).includes(join(box.project, ".github", "lsp.json")));
 });
 
 boxTest("trust lists what it lets run, and --remove takes it back, below a trusted folder too", async (box) => {

@@ -85,11 +85,11 @@ export async function takeSnapshot(open: OpenWorktree, baseline: Baseline, also:
   const known = new Set([...survey.repositories.map(({ start }) => start.path), ...survey.lost]);
   const newRepositories: string[] = [];
   for (const folder of disk.folders.sort()) {
-    if (
-      known.has(folder) || newRepositories.includes(folder) || !attempt(() => lstat(join(disk.root, folder, ".git")))
-    ) {
-      continue;
-    }
+    if (known.has(folder) || newRepositories.includes(folder)) continue;
+    const own = join(disk.root, folder, ".git");
+    const entry = attempt(() => lstat(own));
+    // Codex's sandbox can leave an empty one.
+    if (!entry || (entry.isDirectory && attempt(() => Deno.readDirSync(own).next().done))) continue;
     newRepositories.push(folder);
     if (!await isRepository(worktree, folder)) continue;
     const inner = await listFiles(nestedRepository(worktree, folder), { strict: true });
