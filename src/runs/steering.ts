@@ -95,12 +95,12 @@ export class Steering {
     else steer?.end(stoppedOutcome(steer.run, error, steer.request, this.#progress.sessionId));
   }
 
-  /** No more words go to the agent. If it is gone, those that its model has not read are lost. */
-  async close(isAgentGone: boolean): Promise<void> {
+  /** No more words go to the agent. `unread` is the new state of those that its model is not known to have read. */
+  async close(unread: RequestState): Promise<void> {
     [this.#isOpen, this.#session] = [false, undefined];
     this.#ready.resolve();
     await this.#sending;
-    for (const steer of this.#steers.values()) if (isAgentGone && steer.request === "handed") steer.request = "unsent";
+    for (const steer of this.#steers.values()) if (steer.request === "handed") steer.request = unread;
   }
 
   /** Gives the turn's outcome to the steers that are left. */

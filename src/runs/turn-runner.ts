@@ -133,7 +133,9 @@ export class TurnRunner {
     try {
       await this.#stopping;
       const hasFailed = Boolean(this.#error) || this.#turn.verdict?.type !== "end";
-      await this.steering.close(hasFailed && (this.#endsAgent || Boolean(this.#turn.exit)));
+      const isAgentGone = hasFailed && (this.#endsAgent || this.#turn.exit);
+      // An interface writes its transcript late, so its model may have read words that it has not shown.
+      await this.steering.close(!isAgentGone ? "handed" : this.job.driver === "interface" ? "unconfirmed" : "unsent");
       if (this.#isGivenUp && !this.#error) return undefined;
       outcome = this.#conclude();
       return outcome = await addChanges?.(outcome) ?? outcome;

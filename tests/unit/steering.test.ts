@@ -133,6 +133,16 @@ steeringTest(
   },
 );
 
+steeringTest("an interface that is ended may have read words that its transcript does not show yet", async (root) => {
+  const first = steeredTurn(root);
+  first.runner.job.driver = "interface";
+  const [, waiting] = ["read", "waiting"].map((text) => steer(root, first, text));
+  first.events.push(SESSION);
+  await first.hasRead("read");
+  first.runner.handle({ type: "interrupt", run: first.folder.id });
+  assert.match(await waiting.answer, /its words may have been delivered/);
+});
+
 for (const type of ["cancel", "interrupt", "failure"]) {
   steeringTest(`words that the model has not read when a ${type} ends its turn were not delivered`, async (root) => {
     const first = steeredTurn(root);
