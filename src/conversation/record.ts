@@ -38,6 +38,8 @@ export interface StoredTurn {
   hasSchema?: boolean;
   /** It sent an earlier turn's failed request again. */
   isResent?: boolean;
+  /** The turn that it steered, and whose answer it had a copy of. Noted when its outcome is delivered. */
+  steered?: string;
 }
 
 /** The part of a conversation that one session holds. */
@@ -259,10 +261,11 @@ export function storeEndedRun({ folder, record }: Run, outcome: Outcome, unstore
 }
 
 /** Notes how a run ended, and removes its folder with the answer. */
-export function noteDelivered({ folder }: Run, outcome: Outcome): void {
+export function noteDelivered({ folder, record }: Run, outcome: Outcome): void {
   attempt(() =>
     changeConversation(folder.conversation, ({ turns }) => {
-      for (const turn of turns) if (turn.id === folder.id) turn.state = endStateOf(outcome);
+      const turn = turns.find(({ id }) => id === folder.id);
+      if (turn) [turn.state, turn.steered] = [endStateOf(outcome), record.steers];
     })
   );
   folder.discard();

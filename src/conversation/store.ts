@@ -132,7 +132,7 @@ export function findRun(word: string, host: Host, which: "oldest" | "running" = 
   const { conversation, runId } = found;
   const runs = runsOf(conversation);
   const run = runs.find(({ record }) => record.id === runId) ??
-    (which === "oldest" ? nextToCollect(runs) : runs.find(isUnfinished) ?? runs.at(-1));
+    (which === "oldest" ? nextToCollect(conversation, runs) : runs.find(isUnfinished) ?? runs.at(-1));
   if (run) return run;
   const message = runId
     ? unknownRun(runId).message
@@ -143,10 +143,13 @@ export function findRun(word: string, host: Host, which: "oldest" | "running" = 
   throw new SummonError("unknown_run", message, hint);
 }
 
-/** The oldest run. A steer whose answer has been collected with its turn comes last, so that it hides no newer one. */
-export function nextToCollect(runs: Run[]): Run | undefined {
+/** The oldest run. A copy of an answer that has been collected comes last, so that it hides no newer one. */
+export function nextToCollect(conversation: Conversation, runs = runsOf(conversation)): Run | undefined {
+  const collected = conversation.turns.filter(({ state }) => state === "answered").map((turn) =>
+    turn.steered ?? turn.id
+  );
   const isRepeat = ({ folder, record }: Run): boolean =>
-    Boolean(record.steers && !folder.beside(record.steers).has("run") && folder.read("outcome")?.answer);
+    collected.includes(record.steers ?? record.id) && Boolean(folder.read("outcome")?.answer);
   return runs.find((run) => !isRepeat(run)) ?? runs[0];
 }
 

@@ -10,9 +10,9 @@ import { needs } from "../support/system.ts";
 import { until } from "../support/until.ts";
 
 /** Starts a turn that works until its gate opens, as a plain `run` does: in the command's own process. */
-async function startTurn(box, fake) {
+async function startTurn(box, fake, ...flags) {
   const journal = useSteeredAgent(box, fake);
-  const run = box.start(["run", "--name", "job", "-m", "word-0"]);
+  const run = box.start(["run", "--name", "job", "-m", "word-0", ...flags]);
   await until("the turn", () => journal().some(({ type }) => type === "heard"));
   const steer = async (...args: string[]) => {
     const id = answerOf(await box.summon(["reply", "job", "--steer", "--detach", ...args])).trim();
@@ -46,6 +46,16 @@ fakeTest("a steer's copy of a collected answer does not hide the next turn's", a
   await steer("-m", "word-1");
   for (const word of ["word-0", "word-2"]) fake.open(`gate-${word}`);
   const answer = answerOf(await run.done);
+  answerOf(await box.summon(["reply", "job", "--detach", "-m", "word-2"]));
+  assert.equal(answerOf(await box.summon(["wait", "job"])), "word-2");
+  assert.equal(answerOf(await box.summon(["wait", "job"])), answer);
+});
+
+fakeTest("an answer that was collected through a steer does not hide the next turn's", async (box, fake) => {
+  const { steer } = await startTurn(box, fake, "--detach");
+  const { id } = await steer("-m", "word-1");
+  for (const word of ["word-0", "word-2"]) fake.open(`gate-${word}`);
+  const answer = answerOf(await box.summon(["wait", id]));
   answerOf(await box.summon(["reply", "job", "--detach", "-m", "word-2"]));
   assert.equal(answerOf(await box.summon(["wait", "job"])), "word-2");
   assert.equal(answerOf(await box.summon(["wait", "job"])), answer);

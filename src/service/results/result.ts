@@ -5,7 +5,6 @@ import {
   dropIfUnremembered,
   noteDelivered,
   readConversation,
-  runsOf,
   storeEndedRun,
 } from "../../conversation/record.ts";
 import { handleOf, nextToCollect } from "../../conversation/store.ts";
@@ -41,7 +40,7 @@ export class RunResult {
     [this.#run, this.#host, this.#stored, this.progress] = [run, host, outcome, progress];
     this.record = { ...record, handle: (outcome && !isKept && tokenOf(record, outcome.sessionId)) || handle };
     this.outcome = outcome && withLimitHint(outcome, this.record, host);
-    this.word = isName && nextToCollect(runsOf(conversation!))?.record.id === record.id ? handle : record.id;
+    this.word = isName && nextToCollect(conversation!)?.record.id === record.id ? handle : record.id;
   }
 
   /** The question that the run waits on, if it does. */
