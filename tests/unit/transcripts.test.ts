@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { readHistory as readClaude } from "../../src/agents/claude/transcript.ts";
 import { readHistory as readCodex } from "../../src/agents/codex/transcript.ts";
+import { NOTHING_NEEDED, SEND_BACK } from "../../src/agents/common/background-work.ts";
 import { PLACEHOLDER } from "../../src/agents/copilot/plugin.ts";
 import { SessionLog } from "../../src/agents/copilot/transcript.ts";
 import { SessionLog as GrokLog } from "../../src/agents/grok/transcript.ts";
@@ -77,6 +78,24 @@ boxTest("copilot: a log that has lost its hooks' ends still has the request, and
   };
   assert.deepEqual(eventsFor("the\n\nrequest"), ["the\n\nrequest", "resumes", "closing"]);
   assert.deepEqual(eventsFor(PLACEHOLDER).slice(0, 2), [PLACEHOLDER, "failure"]);
+});
+
+boxTest("copilot: Summon's send-back is no new turn, though the log has lost the end of its hook", (box) => {
+  const stopsAfter = (request: string, content: string) => [
+    { type: "user.message", data: { content: request } },
+    { type: "assistant.message", data: { content } },
+    { type: "hook.start", data: { hookType: "agentStop" } },
+  ];
+  const rows = [
+    ...stopsAfter("serve it", "It runs."),
+    ...stopsAfter(`${SEND_BACK}\n- the command "serve"`, NOTHING_NEEDED),
+    { type: "hook.end", data: { hookType: "agentStop" } },
+  ];
+  box.write(
+    join(box.home, "session-state/s/events.jsonl"),
+    lines(rows.map((row) => ({ ...row, timestamp: "2026-01-02" }))),
+  );
+  assert.deepEqual(pairs(turnsIn(new SessionLog(box.home, "s", 0, true).newEvents(), true)), ["serve it: It runs."]);
 });
 
 boxTest("grok: a stop is not sent back for a result that the model has seen and the log shows late", (box) => {

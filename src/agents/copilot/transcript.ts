@@ -10,7 +10,7 @@ import {
   type TurnEvent,
   usageEvent,
 } from "../../turn/events.ts";
-import { BackgroundWork } from "../common/background-work.ts";
+import { BackgroundWork, SEND_BACK } from "../common/background-work.ts";
 import { Endings } from "../common/endings.ts";
 import type { HookCall } from "../common/hooks.ts";
 import { isSince, Transcript } from "../common/transcript.ts";
@@ -139,7 +139,7 @@ export class SessionLog {
   }
 
   #userMessage({ content, transformedContent }: CopilotEvent["data"]): TurnEvent[] {
-    const isFeedback = this.#feedback !== undefined && content.trim() === this.#feedback.trim();
+    const isFeedback = content.trim() === this.#feedback?.trim() || (this.#inTurn && content.startsWith(SEND_BACK));
     this.#feedback = undefined;
     this.#inTurn = true;
     if (isFeedback) return [{ type: "resumes" }, ...this.#endings.sentBack(content)];
@@ -147,9 +147,10 @@ export class SessionLog {
     const text = content === PLACEHOLDER
       ? this.#handoff || transformedContent.replace(ADDITIONS, "") || content
       : content;
+    const isMissing = content === PLACEHOLDER && !this.#handoff && text.includes(PLACEHOLDER);
     this.#handoff = "";
     const begun = [...sessionEvent(this.session), ...this.#endings.note([{ type: "prompt", text }])];
-    return content === PLACEHOLDER && text.startsWith(PLACEHOLDER) ? [...begun, NOT_HANDED_OVER] : begun;
+    return isMissing ? [...begun, NOT_HANDED_OVER] : begun;
   }
 
   #verdict(): TurnEvent[] {
