@@ -111,6 +111,7 @@ boxTest("grok: a stop is not sent back for a result that the model has seen and 
   const replies = [];
   decideAfter({ sessionUpdate: "task_backgrounded", task_id: "t", command: "make" });
   log.holdStop({ release: (reply) => replies.push(reply) }, { backgroundTasks: [] });
+  assert.deepEqual(decideAfter(), []);
   const call = { sessionUpdate: "tool_call", toolCallId: "1", title: "get_command_or_subagent_output" };
   assert.deepEqual(decideAfter(call, { sessionUpdate: "task_completed", task_snapshot: { task_id: "t" } }), []);
   const result = { sessionUpdate: "tool_call_update", toolCallId: "1", status: "completed" };

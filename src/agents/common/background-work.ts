@@ -34,6 +34,11 @@ export class BackgroundWork {
   /** `tools` names the agent's tools that wait for a result. */
   constructor(private tools: string) {}
 
+  /** The ids of the tasks that are not known to have ended. */
+  get running(): string[] {
+    return [...this.#tasks.values()].filter(({ state }) => state === "running").map(({ id }) => id);
+  }
+
   start(id: string, kind: Task["kind"], description: string): void {
     if (!this.#tasks.has(id)) this.#tasks.set(id, { id, kind, description, state: "running" });
   }

@@ -58,8 +58,8 @@ interface SendBack {
   feedback: string;
 }
 
-/** How long a stop waits for a tool's result to reach the log. A call that never gets one must not hold the turn. */
-const LATE_RESULT_MS = 2000;
+/** How long a stop waits for the log to catch up. A row that never comes must not hold the turn. */
+const LATE_ROW_MS = 2000;
 
 /** Follows a session's own log, from the time `since`. */
 export class SessionLog {
@@ -68,7 +68,8 @@ export class SessionLog {
   #updates: ReturnType<typeof followInProjects>;
   /** The tool of each call that has no result yet, by the call's id. */
   #openCalls = new Map<string, string>();
-  #stoppedAt = 0;
+  /** When the last Stop hook called, and the ids of the tasks that it named as running. */
+  #stop = { at: 0, running: [] as string[] };
   #apiError = "";
   #inTurn = false;
   #wasSentBack = false;
@@ -90,14 +91,14 @@ export class SessionLog {
     for (const { id, type, command, description } of backgroundTasks) {
       this.#work.start(id, type === "subagent" ? type : "command", command || description);
     }
-    this.#stoppedAt = performance.now();
+    this.#stop = { at: performance.now(), running: backgroundTasks.map(({ id }) => id) };
     this.#work.holdStop(call);
   }
 
-  /** Decides on the held stop. A tool's result tells what the model has seen, and can reach the log after the hook's call. */
+  /** Decides on the held stop, once the log has each call's result and each task's end. It can get those after the hook. */
   decideStop(allowed?: TurnEvent[]): TurnEvent[] {
-    const isBehind = this.#openCalls.size > 0 && performance.now() - this.#stoppedAt < LATE_RESULT_MS;
-    return isBehind ? [] : this.#work.decide(allowed);
+    const isBehind = this.#openCalls.size > 0 || this.#work.running.some((id) => !this.#stop.running.includes(id));
+    return isBehind && performance.now() - this.#stop.at < LATE_ROW_MS ? [] : this.#work.decide(allowed);
   }
 
   /** The send-back whose message `text` begins with. Only the conversation, which Grok may rewrite, has these apart. */
