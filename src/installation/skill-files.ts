@@ -84,7 +84,8 @@ export function isSummonFolder(folder: string): boolean {
 }
 
 export function isGitClone(folder: string): boolean {
-  return statOf(join(folder, ".git")) !== undefined;
+  const git = join(folder, ".git");
+  return Boolean(statOf(join(git, "HEAD")) ?? statOf(git)?.isFile);
 }
 
 /** Whether a folder holds Summon's source, which git or a skills installer put there. */

@@ -29,7 +29,7 @@ export function gitFor(root: string, host: Host): Repository | undefined {
 }
 
 /**
- * As git does, this looks past an empty `.git`. Codex's sandbox puts one in the working folder and in /tmp while a
+ * As git does, this looks past an empty `.git`. An agent's sandbox puts one in the working folder and in /tmp while a
  * command runs, and leaves it there if that command is killed.
  */
 export function repositoryRootOf(folder: string, host: Host): string | undefined {

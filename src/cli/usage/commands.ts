@@ -117,7 +117,10 @@ export const COMMAND_GROUPS: Record<string, Record<string, Command>> = {
           list: "texts",
           help: "the answer, once for each question; with --deny, the reason",
         },
-        question: { value: "ID", help: "the question to answer; --allow needs it from a run's second question on" },
+        question: {
+          value: "ID",
+          help: "the question to answer; --allow needs it for a steer, and after a run's first question",
+        },
         ...WAITING,
       },
       example: "3f9a1c07b2de --question 1 --allow",

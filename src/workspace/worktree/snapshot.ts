@@ -88,7 +88,7 @@ export async function takeSnapshot(open: OpenWorktree, baseline: Baseline, also:
     if (known.has(folder) || newRepositories.includes(folder)) continue;
     const own = join(disk.root, folder, ".git");
     const entry = attempt(() => lstat(own));
-    // Codex's sandbox can leave an empty one.
+    // An agent's sandbox can leave an empty one.
     if (!entry || (entry.isDirectory && attempt(() => Deno.readDirSync(own).next().done))) continue;
     newRepositories.push(folder);
     if (!await isRepository(worktree, folder)) continue;
