@@ -239,8 +239,18 @@ flowTest("a project that has moved is named with the work's place, and is found 
   const refusal = await box.summon(["apply", run], { cwd: box.root });
   assertFails(refusal, 65, /run this command inside it/);
   assert(refusal.stderr.includes(cwd) && !refusal.stderr.includes("--cwd"));
+  Deno.mkdirSync(box.project);
+  new Repo(box, { "a.txt": "a\n", "other.txt": "an unrelated repository\n" });
+  assertFails(await box.summon(["apply", run]), 65, /run this command inside it/);
   answerOf(await box.summon(["apply", run], { cwd: moved }));
-  assert.equal(pictureOf(moved)["a.txt"], "644 a\nagent\n");
+  assert.deepEqual([moved, box.project].map((root) => pictureOf(root)["a.txt"]), ["644 a\nagent\n", "644 a\n"]);
+});
+
+flowTest("a project that has lost the copy's ref is still the project", async (box) => {
+  const { run } = await workInWorktree(box, "echo agent >> a.txt");
+  shell(box, "git for-each-ref --format='delete %(refname)' refs/summon | git update-ref --stdin");
+  answerOf(await box.summon(["apply", run]));
+  assert.equal(pictureOf(box.project)["a.txt"], "644 a\nagent\n");
 });
 
 for (const kind of ["typed", "cancelled"]) {

@@ -22,17 +22,21 @@ export function gitNameOf(root: string): string {
 }
 
 /**
- * The project that a copy belongs to. One that has been moved is found when the command is run inside it.
+ * The project that a copy belongs to. One that has been moved is found when the command is run inside it, even if
+ * another repository has taken its place.
  * @throws {SummonError} saying where the work is, when there is no such project.
  */
 export async function projectOf(record: WorktreeRecord, host: Host): Promise<Repository> {
   const project = recordedProject(record, host);
-  if (project) return project;
+  if (project && (record.removed || await resolveName(project, headRef(record)))) return project;
   const here = repositoryOf(host.cwd, host);
   if (here && gitNameOf(here.root) === record.gitName && await resolveName(here, headRef(record))) {
     updateRecord(record, { project: here.root });
     return here;
   }
+  // The user may have deleted the ref. The commit that the copy started from then shows that this is the project.
+  const start = record.baseline?.repositories[0].head;
+  if (project && (!start || await resolveName(project, `${start}^{commit}`))) return project;
   throw new SummonError(
     "no_repository",
     `the project that this copy was made from is no longer at ${record.project}`,
