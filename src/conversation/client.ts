@@ -16,6 +16,7 @@ import type { Outcome } from "../turn/outcome.ts";
 import {
   changeConversation,
   type Conversation,
+  currentProjectOf,
   dropConversation,
   type Leg,
   newConversation,
@@ -74,14 +75,17 @@ export async function postTurn(posting: Posting, host: Host): Promise<PostedRun>
   const target = found && !job.route.fork
     ? found.conversation
     : { ...newConversation(id, { ...record, session: "" }, host), legs: found?.conversation.legs };
-  const { path, order, project } = target;
+  const { path, order } = target;
   if (order === 0) target.isRemembered = job.config.defaults.remember;
   if (order === 0 && target.isRemembered) forgetOldest(all, host);
   // A job file holds keys and a request, so any command clears away the job files that no worker ever took.
   const unsettled = new Set([found?.conversation ?? target, ...all.filter(hasJob)].map(({ path }) => path));
   for (const other of unsettled) await settleConversation(other);
   const nameHolder = name &&
-    all.find((other) => other.path !== path && other.project === project && hasName(other, name, host));
+    all.find((other) =>
+      other.path !== path && hasName(other, name, host) &&
+      currentProjectOf(other, host) === currentProjectOf(target, host)
+    );
   if (nameHolder) {
     const [handle = nameHolder.id] = namesWithout(nameHolder, name, host);
     job.warnings.push(`this run takes the name "${name}" from another conversation; the one that had it is ${handle}`);

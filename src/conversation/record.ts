@@ -55,6 +55,7 @@ export interface Conversation {
   id: string;
   /** Where its folder is. This alone is not stored. */
   path: string;
+  /** The project that it began in. */
   project: string;
   /** The first is its handle. A name belongs to the project. */
   names: string[];
@@ -87,6 +88,11 @@ export function conversationsFolder(host: Host): string {
 export function projectOf(folder: string, host: Host): string {
   const origin = originOf(host.realPath(folder) ?? folder, host);
   return repositoryRootOf(origin, host) ?? origin;
+}
+
+/** The project that a conversation is in today. `git init` or a new link can have changed it since it began. */
+export function currentProjectOf({ route, project }: Conversation, host: Host): string {
+  return projectOf(host.realPath(originOf(route.cwd, host)) ?? project, host);
 }
 
 /** A conversation that is not stored yet. */

@@ -9,6 +9,7 @@ import { migrate, readToken } from "./migrations.ts";
 import {
   type Conversation,
   conversationFor,
+  currentProjectOf,
   dropConversation,
   projectOf,
   readConversations,
@@ -67,11 +68,11 @@ export function hasName(conversation: Conversation, name: string, host: Host): b
 /** The conversations that a name can mean from the host's folder: this project's, or else one for each other project. */
 function namedFromHere(name: string, all: Conversation[], host: Host): Conversation[] {
   const named = all.filter((conversation) => hasName(conversation, name, host));
-  // A kill can leave a name with two conversations of one project. The newer took it.
-  const newest = named.filter(({ project }, index) => named.findIndex((other) => other.project === project) === index);
-  const here = newest.length > 1 && projectOf(host.cwd, host);
-  const own = newest.filter(({ project }) => project === here);
-  return own.length > 0 ? own : newest;
+  if (named.length <= 1) return named;
+  // A kill, or a `git init` that joins two projects, can leave a name with two conversations of one. The newer has it.
+  const byProject = Map.groupBy(named, (conversation) => currentProjectOf(conversation, host));
+  const own = byProject.get(projectOf(host.cwd, host));
+  return (own ? [own] : [...byProject.values()]).map(([newest]) => newest);
 }
 
 /** The word that finds a conversation from the host's folder: its name, or else its id. */
@@ -94,7 +95,7 @@ export function lookUp(word: string, host: Host): Found | undefined {
   const named = namedFromHere(word, all, { ...host, cwd: host.projectFolder ?? host.cwd });
   if (named.length === 1) return { conversation: named[0] };
   if (named.length > 1) {
-    const choices = named.map(({ id, project }) => `${id} in ${project}`).join(", ");
+    const choices = named.map((other) => `${other.id} in ${currentProjectOf(other, host)}`).join(", ");
     const message = `other projects each have a conversation named "${word}": ${choices}`;
     throw new SummonError("name_ambiguous", message, "pass one of those ids, or name the project with --cwd");
   }

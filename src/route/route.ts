@@ -227,7 +227,10 @@ function resolveFolder({ cwd, resume, continuesIn = resume?.cwd }: Selection, ho
     return realFolder(continuesIn, host, "restore it, or start a new conversation");
   }
   const message = `this conversation works in ${continuesIn}, and cannot move to ${folder}`;
-  throw new SummonError("resume_conflict", message, `pass --cwd ${origin}, or start a new conversation`);
+  const remedy = folder === host.realPath(continuesIn)
+    ? "put the folder back in place of the link"
+    : `pass --cwd ${origin}`;
+  throw new SummonError("resume_conflict", message, `${remedy}, or start a new conversation`);
 }
 
 function realFolder(path: string, host: Host, hint: string): string {

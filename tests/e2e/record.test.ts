@@ -83,6 +83,27 @@ fakeTest("an empty .git, as Codex's sandbox makes one, neither joins projects no
   assert.deepEqual(resumed(fake).slice(3), ["s-2", "s-0", "s-1"]);
 });
 
+fakeTest(
+  "a conversation stays in view from its folder when git init changes that folder's project",
+  async (box, fake) => {
+    const cwd = join(box.write(join(box.project, "sub", "file"), ""), "..");
+    const start = async (name: string, folder: string) => {
+      inSession(box, fake, `s-${name}`);
+      return (await box.run(["--name", name, "--cwd", folder, "--json"])).json;
+    };
+    const listed = async () =>
+      (await box.summon(["list", "--json"], { cwd })).json.conversations.map(({ handle }) => handle);
+    const older = await start("doc", box.project);
+    await start("doc", cwd);
+    const repo = new Repo(box);
+    assert.deepEqual(await listed(), ["doc", older.run]);
+    assert.equal((await box.summon(["reply", "--last", "-m", "more", "--json"], { cwd })).json.cwd, cwd);
+    await start("new", cwd);
+    repo.git("init", "-q", "sub");
+    assert.deepEqual(await listed(), ["new", "doc"]);
+  },
+);
+
 fakeTest("a queued reply resumes the session that the turn ahead of it names later", async (box, fake) => {
   inSession(box, fake, "unused");
   const runs = [];

@@ -1,8 +1,10 @@
 // `list`, and `--last`, which is the first of its rows.
+import { memo, unique } from "radashi";
 import { SummonError } from "../../base/errors.ts";
-import { expandPath, type Host } from "../../base/host.ts";
+import { ancestorsOf, expandPath, type Host } from "../../base/host.ts";
 import {
   type Conversation,
+  currentProjectOf,
   endOf,
   endStateOf,
   projectOf,
@@ -42,8 +44,10 @@ export async function listConversations({ all }: { all?: boolean }, host: Host):
   const listed = all ? allConversations(host).filter(isListed) : inProject(host.projectFolder ?? host.cwd, host);
   const withWords = listed.slice(0, ROWS_WITH_WORDS).map((entry) => entry.session ? resumptionOf(entry) : undefined);
   const words = await firstWordsOf(withWords, host);
+  // Of several that have one name in a project, it means the newest.
+  const holders = new Set(unique(listed, ({ project, names }) => `${project} ${names[0]}`));
   return listed.map((conversation, index) => ({
-    handle: conversation.names[0] ?? conversation.id,
+    handle: (holders.has(conversation) && conversation.names[0]) || conversation.id,
     id: conversation.id,
     profile: conversation.route.profile,
     state: latestState(conversation),
@@ -75,7 +79,16 @@ export function lastHandle(cwd: string | undefined, host: Host): string {
 
 function inProject(folder: string, host: Host): Conversation[] {
   const project = projectOf(folder, host);
-  return allConversations(host).filter((conversation) => conversation.project === project && isListed(conversation));
+  const currentProject = memo((other: Conversation) => currentProjectOf(other, host), {
+    key: ({ route }) => route.cwd,
+  });
+  // The folders of unrelated projects are left alone, since one can be on a disk that does not answer.
+  const mayBeHere = (other: Conversation): boolean =>
+    other.project === project || ancestorsOf(host, other.route.cwd).includes(project);
+  return allConversations(host).filter((other) =>
+    mayBeHere(other) && currentProject(other) === project && isListed(other)
+  )
+    .map((conversation) => ({ ...conversation, project }));
 }
 
 function latestState(conversation: Conversation): ConversationListing["state"] {

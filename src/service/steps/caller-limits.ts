@@ -11,7 +11,7 @@ import { isLink, realPath } from "../../os/files.ts";
 import { listProcesses } from "../../os/processes.ts";
 import { typedCommand } from "../../os/quoting.ts";
 import { resolveRoute, type Route } from "../../route/route.ts";
-import { projectOf } from "../../conversation/record.ts";
+import { currentProjectOf, projectOf } from "../../conversation/record.ts";
 import { allConversations, hasName } from "../../conversation/store.ts";
 import { recordHolding } from "../../workspace/worktree/record.ts";
 import { currentConfig } from "./current-config.ts";
@@ -87,7 +87,7 @@ export function limitRun(
   }
   const isTaken = model.via === "mcp" && name &&
     allConversations(host).some((other) =>
-      other.id !== own && hasName(other, name, host) && other.project === projectOf(route.cwd, host)
+      other.id !== own && hasName(other, name, host) && currentProjectOf(other, host) === projectOf(route.cwd, host)
     );
   if (isTaken) {
     throw new SummonError("usage", `another conversation is named "${name}"`, "choose another name");
