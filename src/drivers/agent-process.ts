@@ -7,7 +7,7 @@ import { redactOutput } from "../base/secrets.ts";
 import type { AgentCommand, SessionFolder } from "../launch/command.ts";
 import { markerOf } from "../launch/environment.ts";
 import type { HistoryContext } from "../launch/readers.ts";
-import { endProcessTree, killLeftoverProcesses, stopGracefully } from "../os/process-tree.ts";
+import { endProcessTree, killLeftoverProcesses, stopGracefully, stopProgram } from "../os/process-tree.ts";
 import type { Exit } from "../turn/events.ts";
 import type { Streams } from "../turn/outcome.ts";
 import { StdoutFile } from "./stdout-file.ts";
@@ -123,6 +123,11 @@ export class AgentProcess {
   /** Stops the idle agent and all that it started, with time to save its session and to run the user's hooks. */
   async stop(): Promise<void> {
     if (this.pid !== undefined) await stopGracefully(markerOf(this.folder.id), this.pid, this.#status);
+  }
+
+  /** Stops the processes of one program that the agent has started, and leaves the agent running. */
+  async stopProgram(name: string): Promise<void> {
+    if (this.pid !== undefined) await stopProgram(name, this.pid);
   }
 
   /** Sends SIGHUP, which some terminals send only to the worker when the window closes. Kills the agent after `graceMs`. */

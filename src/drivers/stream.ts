@@ -105,6 +105,7 @@ export class StreamSession implements Session {
       emit: (events) => emit(() => events),
       write: (text) => agent.write(text),
       closeStdin: (text) => agent.closeStdin(text),
+      stopProgram: (name) => agent.stopProgram(name),
     });
     if (!reader.holdsStdin) agent.closeStdin();
     let stopping: Promise<void> | undefined;

@@ -53,6 +53,8 @@ export interface OutputContext<Memo> extends WatchContext<Memo> {
   write(text: string): boolean;
   /** Writes `text` to the stdin that `holdsStdin` kept open, and closes it. False if it was closed already. */
   closeStdin(text?: string): boolean;
+  /** Stops the processes of one program that the agent has started. */
+  stopProgram(name: string): Promise<void>;
 }
 
 /** What a reader can tell an agent in mid-turn. `Session` says what each promises. */
@@ -104,7 +106,7 @@ export interface ServerReader<Memo> {
   connect(context: ServerContext<Memo>): ServerClient<Memo>;
 }
 
-export interface ServerContext<Memo> {
+export interface ServerContext<Memo> extends Pick<OutputContext<Memo>, "stopProgram"> {
   /** The command of a server that listens on a socket. */
   argv?: string[];
   memo: Memo;
@@ -132,4 +134,6 @@ export interface ServerClient<Memo> extends Required<Controls> {
   isBusy(): boolean;
   /** Stops that turn, with its commands. */
   interrupt(): Promise<void>;
+  /** Ends the commands that still run, before the server is stopped. */
+  endCommands(): Promise<void>;
 }

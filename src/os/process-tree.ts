@@ -111,6 +111,17 @@ export async function stopGracefully(marker: string, pid: number, exit: Promise<
   }
 }
 
+/** Sends SIGTERM to those in a process's tree that run this program, and gives them the grace period to exit. */
+export async function stopProgram(name: string, pid: number): Promise<void> {
+  const runs: ProcessTest = ({ description }) => description.split(" --")[0].endsWith(name);
+  let running = (await findTree((process) => process.pid === pid) ?? []).filter(runs);
+  for (const member of running) signal(member.pid, "SIGTERM");
+  for (const deadline = Date.now() + GRACE_MS; running.length > 0 && Date.now() < deadline;) {
+    await delay(LOOK_MS);
+    running = (await listProcesses() ?? []).filter(isAmong(running));
+  }
+}
+
 /** Kills these processes, their descendants, and those with the marker, if one is given. */
 async function killTree(known: ProcessInfo[], marker?: string): Promise<void> {
   for (let round = 0; round < KILL_ROUNDS && known.length > 0; round++) {

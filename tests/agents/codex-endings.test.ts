@@ -1,8 +1,10 @@
 // When a turn of the real Codex has ended, and what its answer is. The script does what its default model does.
 import assert from "node:assert/strict";
 import { join } from "node:path";
+import { namesIn } from "../../src/os/files.ts";
 import { answerOf, assertFails, type Box, boxTest } from "../support/box.ts";
 import { Pane } from "../support/desktop.ts";
+import { closeWindows } from "../support/guard.ts";
 import { AGENTS, assertSent, codexTool, textsOf, useAgent } from "../support/real-agents.ts";
 import { textOfLength } from "../support/texts.ts";
 import { NEVER, until } from "../support/until.ts";
@@ -46,6 +48,16 @@ for (const mode of ["background", "visible"]) {
 
     api.play([{ text: "Part one.", phase: "partial_answer", tool: shell("true") }, { text: long }]);
     assert.deepEqual([answerOf(await reply(box)), await read(box)], Array(2).fill(`Part one.\n\n${long}`));
+  });
+
+  test("a command that outlives its turn leaves none of the sandbox's folders in the project", async (box) => {
+    const server = codexTool("exec_command", { cmd: "touch began; sleep 600", yield_time_ms: 500 });
+    const began = () => until("the command", () => namesIn(box.project).includes("began"));
+    const steps = [() => ({ tool: server }), () => ({ text: "It runs.", after: began() })];
+    const api = useAgent(box, "codex", () => steps.shift()!());
+    assert.equal(answerOf(await box.run([])), "It runs.");
+    await closeWindows(box, new Pane(box));
+    assert.deepEqual([namesIn(box.project), api.turns.length], [["began"], 2]);
   });
 
   test("a goal is followed to its last answer, and an interrupt stops it", async (box) => {

@@ -41,6 +41,8 @@ export class Client implements ServerClient<CodexMemo> {
   #turn?: FollowedTurn;
   /** The threads that are in a turn, with that turn's id where it is known. */
   #active = new Map<string, string>();
+  /** The ids of the commands that run, in any thread. */
+  #commands = new Set<string>();
   #refusedSetting?: string;
   /** Settles when the thread that the user last went to is followed. */
   #switching: Promise<unknown> = Promise.resolve();
@@ -133,8 +135,17 @@ export class Client implements ServerClient<CodexMemo> {
     while (this.isBusy()) await delay(IDLE_POLL_MS);
   }
 
+  /**
+   * On Linux the sandbox makes an empty `.git` in the working folder and in /tmp for each command. It removes them on
+   * SIGTERM, but an exiting server kills it, and Codex then no longer finds the AGENTS.md above that folder.
+   */
+  async endCommands(): Promise<void> {
+    if (this.#commands.size > 0 && Deno.build.os === "linux") await this.context.stopProgram("codex-linux-sandbox");
+  }
+
   #onNotification(method: string, params: Params): void {
-    const { threadId, status, turn, thread, summary } = params;
+    const { threadId, status, turn, thread, summary, item } = params;
+    if (item.type === "commandExecution") this.#commands[method === "item/started" ? "add" : "delete"](item.id);
     // An unknown -c setting may be a mistyped restriction, and the server would only ignore it.
     if (method === "configWarning" && summary.includes("session-flags:")) this.#refusedSetting = summary;
     if (method === "thread/started") this.#follow(thread.id);

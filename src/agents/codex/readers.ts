@@ -6,12 +6,13 @@ import { Client } from "./client.ts";
 import { type CodexMemo, SERVER_COMMAND } from "./launch.ts";
 
 /** Takes one turn on a server that exits when its stdin is closed. */
-export function readOutput({ memo, write, closeStdin, emit }: OutputContext<CodexMemo>): OutputReader {
+export function readOutput({ memo, write, closeStdin, emit, stopProgram }: OutputContext<CodexMemo>): OutputReader {
   const client = new Client({
     memo,
+    stopProgram,
     send: (message) => void write(`${message}\n`),
     emit(events) {
-      if (events.some(isVerdict)) closeStdin();
+      if (events.some(isVerdict)) client.endCommands().then(() => closeStdin());
       emit(events);
     },
     onSession() {},

@@ -46,12 +46,14 @@ export class RunningServer {
       argv: plan.argv,
       send: (message) => this.#relay?.send(message),
       emit,
+      stopProgram: (name) => this.#server.stopProgram(name),
       onSession: (id) => context.onSession?.(id),
     });
     this.exited = this.#ending.promise.then(async (exit) => {
       const inTurn = this.client.isBusy();
       this.client.unfollow();
       if (exit) await delay(SIGNAL_LAG_MS);
+      if (!inTurn) await this.client.endCommands();
       // Every process has the session's marker, by which these calls find the interface and the relay too.
       await (inTurn || this.#server.pid === undefined ? this.#server.endTree() : this.#server.stop());
       removeScratch(plan.folder);
