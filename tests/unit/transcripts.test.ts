@@ -43,6 +43,13 @@ boxTest("codex: a goal that the user types is a turn of its own", (box) => {
   assert.deepEqual(codexTurns(box), ["one: 1", "/goal port it: Ported."]);
 });
 
+boxTest("codex: a command that ends after an interrupt does not reopen the turn", (box) => {
+  const stopped = [{ type: "turn_aborted" }, { type: "item_completed", item: { type: "CommandExecution", id: "1" } }];
+  writeRollout(box, "00-thread", 0, [...task("one", "1").slice(0, 2), ...stopped]);
+  const [turn] = turnsIn(readCodex({ env: { CODEX_HOME: box.home }, session: "thread" }), true);
+  assert.equal(turn.problem, "the turn was interrupted");
+});
+
 boxTest("claude: the turns that the user has rewound are left out", (box) => {
   const turn = (parentUuid: string | null, content: string, answer: string) => [
     { type: "user", parentUuid, message: { content } },

@@ -12,7 +12,7 @@ export const EMPTY_COMMAND = ["/bin/sh", "-c", ":"];
 export const SANDBOX_REMEDY = "on Linux, install bubblewrap and let it create user namespaces, which AppArmor or a " +
   "container may forbid; if the machine itself is a sandbox, you can choose --permissions full";
 
-export const INTERRUPTED = "the turn was interrupted in the window, or a tool was refused there";
+const INTERRUPTED = "the turn was interrupted in the window, or a tool was refused there";
 
 /** By `codexErrorInfo`, or the HTTP status in it. */
 const CAUSES: Record<string, FailureCause> = {

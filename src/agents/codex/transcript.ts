@@ -6,7 +6,6 @@ import { failureEvent, isVerdict, type TurnEvent, usageEvent } from "../../turn/
 import { toolEvent, toolResult } from "../common/tools.ts";
 import { Transcript } from "../common/transcript.ts";
 import { codexRow, type Row } from "./events.ts";
-import { INTERRUPTED } from "./failures.ts";
 import { codexHome } from "./footprint.ts";
 import { answerEvents, isToolCall, kindOf } from "./items.ts";
 
@@ -100,7 +99,7 @@ class History {
       case "turn_context":
         return usageEvent([0], [0], { model: payload.model });
       case "turn_aborted":
-        return [failureEvent(INTERRUPTED)];
+        return [failureEvent("the turn was interrupted")];
       case "task_complete":
         if (payload.error.message) return [failureEvent(payload.error.message)];
         return [this.#hasOpenGoal ? failureEvent("Codex has not finished its goal") : { type: "end" }];
@@ -119,9 +118,9 @@ class History {
       return [{ type, text }];
     }
     if (!isToolCall(item)) return answerEvents({ ...item, text });
-    // A command can end after the last message, which a `tool` event would close.
-    const isAfterAnswer = this.#silentScripts.size === 0 && this.#followsMessage();
-    if (this.#directCalls.has(item.id) || isAfterAnswer) return [];
+    // A command can end after the last message or an interrupt, and a `tool` event would say that the turn went on.
+    const isAfterEnd = this.#silentScripts.size === 0 && this.#followsEnd();
+    if (this.#directCalls.has(item.id) || isAfterEnd) return [];
     this.#silentScripts.clear();
     const { id, command, query, changes, status } = item;
     const path = item.path || Object.keys(objectAt(changes)).join(", ");
@@ -130,9 +129,9 @@ class History {
     return [call, toolResult(id, status === "failed" || status === "declined")];
   }
 
-  #followsMessage(): boolean {
-    const last = this.events.findLast(({ type }) => type === "message" || type === "tool");
-    return last?.type === "message" && !last.label;
+  #followsEnd(): boolean {
+    const last = this.events.findLast(({ type }) => ["message", "tool", "failure"].includes(type));
+    return last?.type === "failure" || (last?.type === "message" && !last.label);
   }
 }
 
