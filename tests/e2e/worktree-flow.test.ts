@@ -240,18 +240,36 @@ flowTest("a project that has moved is named with the work's place, and is found 
   assertFails(refusal, 65, /run this command inside it/);
   assert(refusal.stderr.includes(cwd) && !refusal.stderr.includes("--cwd"));
   Deno.mkdirSync(box.project);
-  new Repo(box, { "a.txt": "a\n", "other.txt": "an unrelated repository\n" });
+  const other = new Repo(box, { "a.txt": "a\n", "other.txt": "an unrelated repository\n" });
+  answerOf(await box.summon(["reply", run, "-m", "more"], { cwd: moved, env: { AGENT_SCRIPT: "true" } }));
+  assert.equal(other.git("for-each-ref", "refs/summon"), "");
   assertFails(await box.summon(["apply", run]), 65, /run this command inside it/);
   answerOf(await box.summon(["apply", run], { cwd: moved }));
   assert.deepEqual([moved, box.project].map((root) => pictureOf(root)["a.txt"]), ["644 a\nagent\n", "644 a\n"]);
 });
 
-flowTest("a project that has lost the copy's ref is still the project", async (box) => {
+flowTest("an apply is undone in a project that has been renamed since, and is listed there", async (box) => {
   const { run } = await workInWorktree(box, "echo agent >> a.txt");
-  shell(box, "git for-each-ref --format='delete %(refname)' refs/summon | git update-ref --stdin");
   answerOf(await box.summon(["apply", run]));
-  assert.equal(pictureOf(box.project)["a.txt"], "644 a\nagent\n");
+  const cwd = join(box.root, "moved");
+  Deno.renameSync(box.project, cwd);
+  answerOf(await box.summon(["apply", run, "--undo"], { cwd }));
+  assert.equal(pictureOf(cwd)["a.txt"], "644 a\n");
+  assert.equal((await box.summon(["list", "--json"], { cwd })).json.conversations.length, 1);
 });
+
+const STILL_THE_PROJECT = {
+  "has begun its history again": "rm -rf .git; git init -q; git add -A; git commit -qm again",
+  "is a fresh clone of itself": 'mv "$PWD" ../old; cd ..; git clone -q old "$OLDPWD"',
+};
+for (const [change, script] of Object.entries(STILL_THE_PROJECT)) {
+  flowTest(`a project that ${change} is still the project`, async (box) => {
+    const { run } = await workInWorktree(box, "echo agent >> a.txt");
+    shell(box, script);
+    answerOf(await box.summon(["apply", run]));
+    assert.equal(pictureOf(box.project)["a.txt"], "644 a\nagent\n");
+  });
+}
 
 for (const kind of ["typed", "cancelled"]) {
   fakeTest(`apply is refused while a ${kind} turn works in the worktree's window`, async (box, fake) => {

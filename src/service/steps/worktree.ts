@@ -13,7 +13,7 @@ import { gitFor, type Repository, requireRepository } from "../../workspace/repo
 import { createWorktree } from "../../workspace/worktree/create.ts";
 import { expire, hasExpiredParts, hasNewWork } from "../../workspace/worktree/expiry.ts";
 import { migrate } from "../../workspace/worktree/migrations.ts";
-import { gitNameOf, projectOf } from "../../workspace/worktree/project.ts";
+import { gitNameOf, identityOf, projectOf } from "../../workspace/worktree/project.ts";
 import {
   allRecords,
   FORMAT,
@@ -107,6 +107,7 @@ export function inNewWorktree<T>(
       branch: `summon/${run}`,
       project: project.root,
       gitName: gitNameOf(project.root),
+      identity: identityOf(project.root),
       profile: route.profile.value,
       executor: route.executor.value,
       createdAt: 0,

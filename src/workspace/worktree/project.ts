@@ -7,7 +7,7 @@ import { resolveName } from "../git.ts";
 import { isRepository } from "../listing.ts";
 import { type Repository, repositoryOf } from "../repository.ts";
 import { updateRecord, type WorktreeRecord } from "./record.ts";
-import { headRef } from "./refs.ts";
+import { hasStartOf, headRef } from "./refs.ts";
 
 /** The repository at the project's recorded path, if one is there. */
 export function recordedProject(record: WorktreeRecord, host: Host): Repository | undefined {
@@ -21,27 +21,37 @@ export function gitNameOf(root: string): string {
   return basename(link?.replace(/^gitdir: /, "").trimEnd() ?? ".git");
 }
 
+/** What a folder keeps when it is renamed, and a new one at its path does not have. Undefined where that is not known. */
+export function identityOf(folder: string): string | undefined {
+  const { ino, birthtime } = statOf(folder) ?? {};
+  return ino && birthtime ? `${ino}-${birthtime.getTime()}` : undefined;
+}
+
+/** The very folder that the copy was made from or, as after a move to another disk, a repository with its history. */
+async function findProject(record: WorktreeRecord, host: Host): Promise<Repository | undefined> {
+  const [recorded, here] = [recordedProject(record, host), repositoryOf(host.cwd, host)];
+  const same = [recorded, here].find((other) => other && record.identity && identityOf(other.root) === record.identity);
+  if (same) return same;
+  for (const other of [recorded, here && gitNameOf(here.root) === record.gitName ? here : undefined]) {
+    if (other && await resolveName(other, headRef(record))) return other;
+  }
+  return recorded && await hasStartOf(record, recorded) ? recorded : undefined;
+}
+
 /**
  * The project that a copy belongs to. One that has been moved is found when the command is run inside it, even if
  * another repository has taken its place.
  * @throws {SummonError} saying where the work is, when there is no such project.
  */
 export async function projectOf(record: WorktreeRecord, host: Host): Promise<Repository> {
-  const project = recordedProject(record, host);
-  if (project && (record.removed || await resolveName(project, headRef(record)))) return project;
-  const here = repositoryOf(host.cwd, host);
-  if (here && gitNameOf(here.root) === record.gitName && await resolveName(here, headRef(record))) {
-    updateRecord(record, { project: here.root });
-    return here;
-  }
-  // The user may have deleted the ref. The commit that the copy started from then shows that this is the project.
-  const start = record.baseline?.repositories[0].head;
-  if (project && (!start || await resolveName(project, `${start}^{commit}`))) return project;
+  const project = await findProject(record, host);
+  if (project && project.root !== record.project) updateRecord(record, { project: project.root });
+  if (project) return project;
   throw new SummonError(
     "no_repository",
     `the project that this copy was made from is no longer at ${record.project}`,
     `${
-      record.removed ? "move it back there" : "if it has moved, run this command inside it"
+      record.removed && !record.identity ? "move it back there" : "if it has moved, run this command inside it"
     }; the agent's files are in ${record.path}`,
   );
 }

@@ -21,6 +21,8 @@ export interface WorktreeRecord {
   project: string;
   /** The name of the project's git folder, which tells the linked worktrees of one repository apart. */
   gitName?: string;
+  /** That of the project's folder, by which it is known after a rename. */
+  identity?: string;
   profile: string;
   executor: string;
   /** When the copy was made. It is made again for a reply after `apply`. */

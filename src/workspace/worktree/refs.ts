@@ -11,6 +11,12 @@ export function headRef({ branch }: WorktreeRecord): string {
   return `refs/${branch}`;
 }
 
+/** Whether a repository has the commit that the copy started from. One that has taken the project's place may not. */
+export async function hasStartOf({ baseline }: WorktreeRecord, repository: Repository): Promise<boolean> {
+  const start = baseline?.repositories[0]?.head;
+  return !start || Boolean(await resolveName(repository, `${start}^{commit}`));
+}
+
 async function fetchInto(project: Repository, copy: string, specs: string[]): Promise<void> {
   const flags = [
     "--quiet",
@@ -35,7 +41,9 @@ export async function publishHead(folder: string, repository: Repository): Promi
   const [project, copy] = [{ ...repository, root: record.project }, { ...repository, root: record.path }];
   try {
     const [head, published] = await Promise.all([headOf(copy), resolveName(project, headRef(record))]);
-    if (head && head !== published) await fetchInto(project, copy.root, [`+HEAD:${headRef(record)}`]);
+    if (head && head !== published && await hasStartOf(record, project)) {
+      await fetchInto(project, copy.root, [`+HEAD:${headRef(record)}`]);
+    }
     return [];
   } catch (error) {
     return [`${record.branch} in the project does not show the copy's commits: ${reasonOf(error)}`];
