@@ -91,6 +91,7 @@ boxTest("copilot: Summon's send-back is no new turn, though the log has lost the
   const stopsAfter = (request: string, content: string) => [
     { type: "user.message", data: { content: request } },
     { type: "assistant.message", data: { content } },
+    { type: "assistant.turn_end" },
     { type: "hook.start", data: { hookType: "agentStop" } },
   ];
   const rows = [
@@ -102,7 +103,11 @@ boxTest("copilot: Summon's send-back is no new turn, though the log has lost the
     join(box.home, "session-state/s/events.jsonl"),
     lines(rows.map((row) => ({ ...row, timestamp: "2026-01-02" }))),
   );
-  assert.deepEqual(pairs(turnsIn(new SessionLog(box.home, "s", 0, true).newEvents(), true)), ["serve it: It runs."]);
+  for (const hasHooks of [true, false]) {
+    assert.deepEqual(pairs(turnsIn(new SessionLog(box.home, "s", 0, hasHooks).newEvents(), true)), [
+      "serve it: It runs.",
+    ]);
+  }
 });
 
 boxTest("grok: a stop is not sent back for a result that the model has seen and the log shows late", (box) => {

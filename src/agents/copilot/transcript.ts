@@ -139,7 +139,7 @@ export class SessionLog {
   }
 
   #userMessage({ content, transformedContent }: CopilotEvent["data"]): TurnEvent[] {
-    const isFeedback = content.trim() === this.#feedback?.trim() || (this.#inTurn && content.startsWith(SEND_BACK));
+    const isFeedback = content.trim() === this.#feedback?.trim() || content.startsWith(SEND_BACK);
     this.#feedback = undefined;
     this.#inTurn = true;
     if (isFeedback) return [{ type: "resumes" }, ...this.#endings.sentBack(content)];
@@ -147,7 +147,7 @@ export class SessionLog {
     const text = content === PLACEHOLDER
       ? this.#handoff || transformedContent.replace(ADDITIONS, "") || content
       : content;
-    const isMissing = content === PLACEHOLDER && !this.#handoff && text.includes(PLACEHOLDER);
+    const isMissing = content === PLACEHOLDER && !this.#handoff && text.split("\n").includes(PLACEHOLDER);
     this.#handoff = "";
     const begun = [...sessionEvent(this.session), ...this.#endings.note([{ type: "prompt", text }])];
     return isMissing ? [...begun, NOT_HANDED_OVER] : begun;
