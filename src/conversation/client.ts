@@ -81,13 +81,12 @@ export async function postTurn(posting: Posting, host: Host): Promise<PostedRun>
   // A job file holds keys and a request, so any command clears away the job files that no worker ever took.
   const unsettled = new Set([found?.conversation ?? target, ...all.filter(hasJob)].map(({ path }) => path));
   for (const other of unsettled) await settleConversation(other);
-  const nameHolder = name &&
-    all.find((other) =>
-      other.path !== path && hasName(other, name, host) &&
-      currentProjectOf(other, host) === currentProjectOf(target, host)
-    );
-  if (nameHolder) {
-    const [handle = nameHolder.id] = namesWithout(nameHolder, name, host);
+  const nameHolders = all.filter((other) =>
+    name && other.path !== path && hasName(other, name, host) &&
+    currentProjectOf(other, host) === currentProjectOf(target, host)
+  );
+  for (const holder of nameHolders) {
+    const [handle = holder.id] = namesWithout(holder, name!, host);
     job.warnings.push(`this run takes the name "${name}" from another conversation; the one that had it is ${handle}`);
   }
   let run: PostedRun | undefined;
@@ -102,7 +101,7 @@ export async function postTurn(posting: Posting, host: Host): Promise<PostedRun>
     if (run) removeUnstartedTurn(run, before!, host);
     throw isSystemError(error) ? stateError(path, error) : error;
   }
-  if (nameHolder) attempt(() => dropName(nameHolder, name, host));
+  for (const holder of nameHolders) attempt(() => dropName(holder, name!, host));
   if (urgency === "interrupt") await interruptAhead(run!);
   return run!;
 }

@@ -92,7 +92,8 @@ export function projectOf(folder: string, host: Host): string {
 
 /** The project that a conversation is in today. `git init` or a new link can have changed it since it began. */
 export function currentProjectOf({ route, project }: Conversation, host: Host): string {
-  return projectOf(host.realPath(originOf(route.cwd, host)) ?? project, host);
+  const folder = host.realPath(originOf(route.cwd, host)) ?? host.realPath(project);
+  return folder ? projectOf(folder, host) : project;
 }
 
 /** A conversation that is not stored yet. */
@@ -267,11 +268,12 @@ export function storeEndedRun({ folder, record }: Run, outcome: Outcome, unstore
 }
 
 /** Notes how a run ended, and removes its folder with the answer. */
-export function noteDelivered({ folder, record }: Run, outcome: Outcome): void {
+export function noteDelivered({ folder }: Run, outcome: Outcome): void {
   attempt(() =>
     changeConversation(folder.conversation, ({ turns }) => {
       const turn = turns.find(({ id }) => id === folder.id);
-      if (turn) [turn.state, turn.steered] = [endStateOf(outcome), record.steers];
+      // The command's own copy of the run does not show that a late steer has had a turn of its own.
+      if (turn) [turn.state, turn.steered] = [endStateOf(outcome), folder.read("run")?.steers ?? turn.steered];
     })
   );
   folder.discard();

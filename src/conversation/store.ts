@@ -1,5 +1,6 @@
 // Finds what a word means. Every command that takes a run or a conversation takes a name, the id of any of the
 // conversation's runs, a unique prefix of such an id, or a token.
+import { unique } from "radashi";
 import { SummonError } from "../base/errors.ts";
 import type { Host } from "../base/host.ts";
 import { nearestName } from "../base/suggestion.ts";
@@ -65,14 +66,15 @@ export function hasName(conversation: Conversation, name: string, host: Host): b
   return namesWithout(conversation, name, host).length < conversation.names.length;
 }
 
-/** The conversations that a name can mean from the host's folder: this project's, or else one for each other project. */
+/** The conversations that a name can mean from the host's folder: this project's, or else those of the others. */
 function namedFromHere(name: string, all: Conversation[], host: Host): Conversation[] {
   const named = all.filter((conversation) => hasName(conversation, name, host));
   if (named.length <= 1) return named;
-  // A kill, or a `git init` that joins two projects, can leave a name with two conversations of one. The newer has it.
-  const byProject = Map.groupBy(named, (conversation) => currentProjectOf(conversation, host));
-  const own = byProject.get(projectOf(host.cwd, host));
-  return (own ? [own] : [...byProject.values()]).map(([newest]) => newest);
+  // A kill can leave a name with two conversations that began in one project. The newer took it.
+  const newest = unique(named, (other) => `${other.project}\0${currentProjectOf(other, host)}`);
+  const here = projectOf(host.cwd, host);
+  const own = newest.filter((other) => currentProjectOf(other, host) === here);
+  return own.length > 0 ? own : newest;
 }
 
 /** The word that finds a conversation from the host's folder: its name, or else its id. */
@@ -95,8 +97,8 @@ export function lookUp(word: string, host: Host): Found | undefined {
   const named = namedFromHere(word, all, { ...host, cwd: host.projectFolder ?? host.cwd });
   if (named.length === 1) return { conversation: named[0] };
   if (named.length > 1) {
-    const choices = named.map((other) => `${other.id} in ${currentProjectOf(other, host)}`).join(", ");
-    const message = `other projects each have a conversation named "${word}": ${choices}`;
+    const choices = named.map((other) => `${other.id} in ${other.project}`).join(", ");
+    const message = `several conversations are named "${word}": ${choices}`;
     throw new SummonError("name_ambiguous", message, "pass one of those ids, or name the project with --cwd");
   }
   const matches = (ID_PREFIX.test(word) ? all : []).flatMap((conversation) =>

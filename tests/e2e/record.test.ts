@@ -94,13 +94,21 @@ fakeTest(
     const listed = async () =>
       (await box.summon(["list", "--json"], { cwd })).json.conversations.map(({ handle }) => handle);
     const older = await start("doc", box.project);
-    await start("doc", cwd);
+    const newer = await start("doc", cwd);
     const repo = new Repo(box);
-    assert.deepEqual(await listed(), ["doc", older.run]);
-    assert.equal((await box.summon(["reply", "--last", "-m", "more", "--json"], { cwd })).json.cwd, cwd);
-    await start("new", cwd);
+    assert.deepEqual(await listed(), [newer.run, older.run]);
+    assertFails(await box.summon(["reply", "doc", "-m", "more"]), 64, /several conversations are named/);
+    const lastIn = async (cwd: string) =>
+      (await box.summon(["reply", "--last", "-m", "more", "--json"], { cwd })).json.cwd;
+    assert.equal(await lastIn(cwd), cwd);
+    const inner = await start("new", cwd);
     repo.git("init", "-q", "sub");
     assert.deepEqual(await listed(), ["new", "doc"]);
+    // The conversations of a nested repository do not fall to the outer one when it is deleted.
+    await start("inner", cwd);
+    for (const id of [inner.run, newer.run]) answerOf(await box.summon(["forget", id]));
+    removePath(cwd);
+    assert.equal(await lastIn(box.project), box.project);
   },
 );
 

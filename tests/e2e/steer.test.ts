@@ -61,6 +61,21 @@ fakeTest("an answer that was collected through a steer does not hide the next tu
   assert.equal(answerOf(await box.summon(["wait", "job"])), answer);
 });
 
+fakeTest(
+  "a steer that gets a turn of its own does not count as the collection of the turn before",
+  async (box, fake) => {
+    const { journal } = await startTurn(box, fake, "--detach");
+    for (const name of ["linger-word-0", "gate-word-0", "gate-word-1", "gate-word-2"]) fake.open(name);
+    await until("the turn's end", () => journal().find(({ type }) => type === "end"));
+    const late = box.start(["reply", "job", "--steer", "-m", "word-1"]);
+    await until("the steer", () => /which this reply steers/.test(late.seen.stderr));
+    Deno.removeSync(join(fake.folder, "linger-word-0"));
+    assert.equal(answerOf(await late.done), "word-1");
+    answerOf(await box.summon(["reply", "job", "--detach", "-m", "word-2"]));
+    assert.equal(answerOf(await box.summon(["wait", "job"])), "word-0");
+  },
+);
+
 fakeTest("words that come too late get the next turn, which the first command does not wait for", async (box, fake) => {
   const { run, steer, journal, heard } = await startTurn(box, fake);
   for (const name of ["linger-word-0", "gate-word-0"]) fake.open(name);

@@ -1,5 +1,5 @@
 // `list`, and `--last`, which is the first of its rows.
-import { memo, unique } from "radashi";
+import { counting, memo } from "radashi";
 import { SummonError } from "../../base/errors.ts";
 import { ancestorsOf, expandPath, type Host } from "../../base/host.ts";
 import {
@@ -16,6 +16,7 @@ import { allConversations, isListed } from "../../conversation/store.ts";
 import { encodeToken } from "../../conversation/token.ts";
 import { stateOf } from "../../runs/state.ts";
 import type { StateName } from "../../turn/progress.ts";
+import { originOf } from "../../workspace/worktree/record.ts";
 import { currentConfig } from "../steps/current-config.ts";
 import { firstWordsOf } from "../steps/transcript.ts";
 import { isUnfinished } from "../../runs/folder.ts";
@@ -44,10 +45,11 @@ export async function listConversations({ all }: { all?: boolean }, host: Host):
   const listed = all ? allConversations(host).filter(isListed) : inProject(host.projectFolder ?? host.cwd, host);
   const withWords = listed.slice(0, ROWS_WITH_WORDS).map((entry) => entry.session ? resumptionOf(entry) : undefined);
   const words = await firstWordsOf(withWords, host);
-  // Of several that have one name in a project, it means the newest.
-  const holders = new Set(unique(listed, ({ project, names }) => `${project} ${names[0]}`));
+  // `git init` can join two projects that have the same name in use.
+  const keyOf = ({ project, names }: Conversation): string => `${project} ${names[0]}`;
+  const uses = counting(listed, keyOf);
   return listed.map((conversation, index) => ({
-    handle: (holders.has(conversation) && conversation.names[0]) || conversation.id,
+    handle: (uses[keyOf(conversation)] === 1 && conversation.names[0]) || conversation.id,
     id: conversation.id,
     profile: conversation.route.profile,
     state: latestState(conversation),
@@ -84,7 +86,7 @@ function inProject(folder: string, host: Host): Conversation[] {
   });
   // The folders of unrelated projects are left alone, since one can be on a disk that does not answer.
   const mayBeHere = (other: Conversation): boolean =>
-    other.project === project || ancestorsOf(host, other.route.cwd).includes(project);
+    other.project === project || ancestorsOf(host, originOf(other.route.cwd, host)).includes(project);
   return allConversations(host).filter((other) =>
     mayBeHere(other) && currentProject(other) === project && isListed(other)
   )
