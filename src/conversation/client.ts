@@ -16,15 +16,15 @@ import type { Outcome } from "../turn/outcome.ts";
 import {
   changeConversation,
   type Conversation,
-  currentProjectOf,
   dropConversation,
+  inProjectOf,
   type Leg,
   newConversation,
   readConversation,
   runsOf,
   storeEndedRun,
 } from "./record.ts";
-import { allConversations, forgetOldest, type Found, handleOf, hasName, namesWithout } from "./store.ts";
+import { allConversations, forgetOldest, type Found, handleOf, namesWithout, withName } from "./store.ts";
 import { openWindows, windowOf } from "./windows.ts";
 
 const BYPASS_WARNING = "this conversation has an open window, which will not show this turn; " +
@@ -81,10 +81,8 @@ export async function postTurn(posting: Posting, host: Host): Promise<PostedRun>
   // A job file holds keys and a request, so any command clears away the job files that no worker ever took.
   const unsettled = new Set([found?.conversation ?? target, ...all.filter(hasJob)].map(({ path }) => path));
   for (const other of unsettled) await settleConversation(other);
-  const nameHolders = all.filter((other) =>
-    name && other.path !== path && hasName(other, name, host) &&
-    currentProjectOf(other, host) === currentProjectOf(target, host)
-  );
+  const named = name ? withName(name, all, host).filter((other) => other.path !== path) : [];
+  const nameHolders = inProjectOf(target.route.cwd, named, host);
   for (const holder of nameHolders) {
     const [handle = holder.id] = namesWithout(holder, name!, host);
     job.warnings.push(`this run takes the name "${name}" from another conversation; the one that had it is ${handle}`);

@@ -5,9 +5,9 @@
 //   workers/            the processes that have its turns, each with a lock that shows that it lives
 //   inbox/              the messages for those processes
 import { basename, join } from "node:path";
-import { guard as attempt } from "radashi";
+import { guard as attempt, memo } from "radashi";
 import { isSystemError, stateError } from "../base/errors.ts";
-import type { Host } from "../base/host.ts";
+import { ancestorsOf, type Host } from "../base/host.ts";
 import { parseJson } from "../base/json.ts";
 import { stateFolder } from "../base/state-folder.ts";
 import type { DriverName } from "../launch/plan.ts";
@@ -85,15 +85,22 @@ export function conversationsFolder(host: Host): string {
 }
 
 /** A project is a repository with Summon's worktrees of it, or a folder outside any repository. */
-export function projectOf(folder: string, host: Host): string {
+function projectOf(folder: string, host: Host): string {
   const origin = originOf(host.realPath(folder) ?? folder, host);
   return repositoryRootOf(origin, host) ?? origin;
 }
 
-/** The project that a conversation is in today. `git init` or a new link can have changed it since it began. */
-export function currentProjectOf({ route, project }: Conversation, host: Host): string {
-  const folder = host.realPath(originOf(route.cwd, host)) ?? host.realPath(project);
-  return folder ? projectOf(folder, host) : project;
+/** Those of `conversations` that are in a folder's project today. `git init` can have changed that since one began. */
+export function inProjectOf(folder: string, conversations: Conversation[], host: Host): Conversation[] {
+  const here = projectOf(folder, host);
+  const isHere = memo((cwd: string, project: string) => {
+    const origin = originOf(cwd, host);
+    // The folders of unrelated projects are left alone, since one can be on a disk that does not answer.
+    if (project !== here && !ancestorsOf(host, origin).includes(here)) return false;
+    const existing = host.realPath(origin) ?? host.realPath(project);
+    return (existing ? projectOf(existing, host) : project) === here;
+  });
+  return conversations.filter(({ route, project }) => isHere(route.cwd, project));
 }
 
 /** A conversation that is not stored yet. */

@@ -10,9 +10,8 @@ import { migrate, readToken } from "./migrations.ts";
 import {
   type Conversation,
   conversationFor,
-  currentProjectOf,
   dropConversation,
-  projectOf,
+  inProjectOf,
   readConversations,
   runsOf,
 } from "./record.ts";
@@ -62,19 +61,17 @@ export function namesWithout({ names }: Conversation, name: string, { platform }
   return names.filter((other) => folded(other) !== folded(name));
 }
 
-export function hasName(conversation: Conversation, name: string, host: Host): boolean {
-  return namesWithout(conversation, name, host).length < conversation.names.length;
+export function withName(name: string, conversations: Conversation[], host: Host): Conversation[] {
+  return conversations.filter((other) => namesWithout(other, name, host).length < other.names.length);
 }
 
 /** The conversations that a name can mean from the host's folder: this project's, or else those of the others. */
 function namedFromHere(name: string, all: Conversation[], host: Host): Conversation[] {
-  const named = all.filter((conversation) => hasName(conversation, name, host));
+  const named = withName(name, all, host);
   if (named.length <= 1) return named;
+  const own = inProjectOf(host.cwd, named, host);
   // A kill can leave a name with two conversations that began in one project. The newer took it.
-  const newest = unique(named, (other) => `${other.project}\0${currentProjectOf(other, host)}`);
-  const here = projectOf(host.cwd, host);
-  const own = newest.filter((other) => currentProjectOf(other, host) === here);
-  return own.length > 0 ? own : newest;
+  return unique(own.length > 0 ? own : named, ({ project }) => project);
 }
 
 /** The word that finds a conversation from the host's folder: its name, or else its id. */
@@ -97,7 +94,7 @@ export function lookUp(word: string, host: Host): Found | undefined {
   const named = namedFromHere(word, all, { ...host, cwd: host.projectFolder ?? host.cwd });
   if (named.length === 1) return { conversation: named[0] };
   if (named.length > 1) {
-    const choices = named.map((other) => `${other.id} in ${other.project}`).join(", ");
+    const choices = named.map(({ id, project }) => `${id} in ${project}`).join(", ");
     const message = `several conversations are named "${word}": ${choices}`;
     throw new SummonError("name_ambiguous", message, "pass one of those ids, or name the project with --cwd");
   }

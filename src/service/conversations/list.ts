@@ -1,13 +1,12 @@
 // `list`, and `--last`, which is the first of its rows.
-import { counting, memo } from "radashi";
+import { counting } from "radashi";
 import { SummonError } from "../../base/errors.ts";
-import { ancestorsOf, expandPath, type Host } from "../../base/host.ts";
+import { expandPath, type Host } from "../../base/host.ts";
 import {
   type Conversation,
-  currentProjectOf,
   endOf,
   endStateOf,
-  projectOf,
+  inProjectOf,
   resumptionOf,
   runsOf,
   type TurnState,
@@ -16,7 +15,6 @@ import { allConversations, isListed } from "../../conversation/store.ts";
 import { encodeToken } from "../../conversation/token.ts";
 import { stateOf } from "../../runs/state.ts";
 import type { StateName } from "../../turn/progress.ts";
-import { originOf } from "../../workspace/worktree/record.ts";
 import { currentConfig } from "../steps/current-config.ts";
 import { firstWordsOf } from "../steps/transcript.ts";
 import { isUnfinished } from "../../runs/folder.ts";
@@ -42,11 +40,12 @@ export interface ConversationListing {
 
 /** The conversations of the project that the host is in or, with `all`, of every project. The newest is first. */
 export async function listConversations({ all }: { all?: boolean }, host: Host): Promise<ConversationListing[]> {
-  const listed = all ? allConversations(host).filter(isListed) : inProject(host.projectFolder ?? host.cwd, host);
+  const every = allConversations(host);
+  const listed = (all ? every : inProjectOf(host.projectFolder ?? host.cwd, every, host)).filter(isListed);
   const withWords = listed.slice(0, ROWS_WITH_WORDS).map((entry) => entry.session ? resumptionOf(entry) : undefined);
   const words = await firstWordsOf(withWords, host);
   // `git init` can join two projects that have the same name in use.
-  const keyOf = ({ project, names }: Conversation): string => `${project} ${names[0]}`;
+  const keyOf = ({ project, names }: Conversation): string => `${all ? project : ""} ${names[0]}`;
   const uses = counting(listed, keyOf);
   return listed.map((conversation, index) => ({
     handle: (uses[keyOf(conversation)] === 1 && conversation.names[0]) || conversation.id,
@@ -73,24 +72,10 @@ export function lastHandle(cwd: string | undefined, host: Host): string {
       "pass its name or its token; for later runs: summon config set defaults.remember true",
     );
   }
-  const [newest] = inProject(expandPath(host, host.cwd, cwd ?? "."), host);
+  const newest = inProjectOf(expandPath(host, host.cwd, cwd ?? "."), allConversations(host), host).find(isListed);
   if (newest) return newest.id;
   const hint = "`summon list --all` shows those of other projects";
   throw new SummonError("unknown_conversation", "this project has no conversation that Summon remembers", hint);
-}
-
-function inProject(folder: string, host: Host): Conversation[] {
-  const project = projectOf(folder, host);
-  const currentProject = memo((other: Conversation) => currentProjectOf(other, host), {
-    key: ({ route }) => route.cwd,
-  });
-  // The folders of unrelated projects are left alone, since one can be on a disk that does not answer.
-  const mayBeHere = (other: Conversation): boolean =>
-    other.project === project || ancestorsOf(host, originOf(other.route.cwd, host)).includes(project);
-  return allConversations(host).filter((other) =>
-    mayBeHere(other) && currentProject(other) === project && isListed(other)
-  )
-    .map((conversation) => ({ ...conversation, project }));
 }
 
 function latestState(conversation: Conversation): ConversationListing["state"] {

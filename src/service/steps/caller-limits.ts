@@ -11,8 +11,8 @@ import { isLink, realPath } from "../../os/files.ts";
 import { listProcesses } from "../../os/processes.ts";
 import { typedCommand } from "../../os/quoting.ts";
 import { resolveRoute, type Route } from "../../route/route.ts";
-import { currentProjectOf, projectOf } from "../../conversation/record.ts";
-import { allConversations, hasName } from "../../conversation/store.ts";
+import { inProjectOf } from "../../conversation/record.ts";
+import { allConversations, withName } from "../../conversation/store.ts";
 import { recordHolding } from "../../workspace/worktree/record.ts";
 import { currentConfig } from "./current-config.ts";
 
@@ -85,11 +85,8 @@ export function limitRun(
   for (const folder of wanted === "read-only" ? [] : [...worktree ? [] : [route.cwd], ...route.addDirs]) {
     refuseOutside(model, folder, "the agent could edit", config, host, "add --permissions read-only, or ");
   }
-  const isTaken = model.via === "mcp" && name &&
-    allConversations(host).some((other) =>
-      other.id !== own && hasName(other, name, host) && currentProjectOf(other, host) === projectOf(route.cwd, host)
-    );
-  if (isTaken) {
+  const named = model.via === "mcp" && name ? withName(name, allConversations(host), host) : [];
+  if (inProjectOf(route.cwd, named, host).some(({ id }) => id !== own)) {
     throw new SummonError("usage", `another conversation is named "${name}"`, "choose another name");
   }
 }

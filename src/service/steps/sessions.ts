@@ -2,7 +2,7 @@
 import { SummonError } from "../../base/errors.ts";
 import { expandPath, type Host } from "../../base/host.ts";
 import { windowOf } from "../../conversation/windows.ts";
-import { type Conversation, conversationFor, currentProjectOf, projectOf } from "../../conversation/record.ts";
+import { conversationFor, inProjectOf } from "../../conversation/record.ts";
 import { allConversations, type Found, handleOf } from "../../conversation/store.ts";
 import { isSessionId, type Resumption } from "../../route/resumption.ts";
 import { resolveRoute, type Selection, settingsToCarry } from "../../route/route.ts";
@@ -17,17 +17,11 @@ import { transcriptsOf } from "./transcript.ts";
  */
 export async function findSession(session: string, selection: Selection, host: Host): Promise<Found> {
   const all = allConversations(host);
-  const project = projectOf(expandPath(host, host.cwd, selection.cwd ?? "."), host);
-  const isHere = (other: Conversation): boolean => currentProjectOf(other, host) === project;
-  const holders = all.filter((other) => other.session === session || other.earlierSessions.includes(session))
-    .toSorted((a, b) => Number(isHere(b)) - Number(isHere(a)));
-  const own = holders.find(({ route }) => route.profile === selection.profile) ?? holders[0];
-  if (own && selection.cwd !== undefined && !isHere(own)) {
-    throw new SummonError(
-      "resume_conflict",
-      `this session belongs to ${currentProjectOf(own, host)}`,
-      "leave --cwd out",
-    );
+  const holders = all.filter((other) => other.session === session || other.earlierSessions.includes(session));
+  const here = inProjectOf(expandPath(host, host.cwd, selection.cwd ?? "."), holders, host);
+  const own = [...here, ...holders].find(({ route }) => route.profile === selection.profile) ?? here[0] ?? holders[0];
+  if (own && selection.cwd !== undefined && !here.includes(own)) {
+    throw new SummonError("resume_conflict", `this session belongs to ${own.project}`, "leave --cwd out");
   }
   const token = own && { ...own.route, session };
   if (token) return { conversation: conversationFor(token, all, host), token };

@@ -21,7 +21,7 @@ export interface WorktreeRecord {
   project: string;
   /** The name of the project's git folder, which tells the linked worktrees of one repository apart. */
   gitName?: string;
-  /** That of the project's folder, by which it is known after a rename. */
+  /** What `identityOf` gave for the project's folder, by which that folder is known after a rename. */
   identity?: string;
   profile: string;
   executor: string;
