@@ -8,6 +8,12 @@ export function statOf(path: string): Deno.FileInfo | undefined {
   return attempt(() => Deno.statSync(path));
 }
 
+/** What a folder keeps when it is renamed, and a new one at its path does not have. Undefined where that is not known. */
+export function identityOf(folder: string): string | undefined {
+  const { ino, birthtime } = statOf(folder) ?? {};
+  return ino && birthtime ? `${ino}-${birthtime.getTime()}` : undefined;
+}
+
 export function realPath(path: string): string | undefined {
   return attempt(() => Deno.realPathSync(path));
 }

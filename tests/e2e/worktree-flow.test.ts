@@ -258,18 +258,30 @@ flowTest("an apply is undone in a project that has been renamed since, and is li
   assert.equal((await box.summon(["list", "--json"], { cwd })).json.conversations.length, 1);
 });
 
-const STILL_THE_PROJECT = {
-  "has begun its history again": "rm -rf .git; git init -q; git add -A; git commit -qm again",
-  "is a fresh clone of itself": 'mv "$PWD" ../old; cd ..; git clone -q old "$OLDPWD"',
-};
-for (const [change, script] of Object.entries(STILL_THE_PROJECT)) {
-  flowTest(`a project that ${change} is still the project`, async (box) => {
+flowTest(
+  "beside a moved project and its clone, diff redirects no apply, and an undo follows its apply",
+  async (box) => {
     const { run } = await workInWorktree(box, "echo agent >> a.txt");
-    shell(box, script);
+    shell(box, 'mv "$PWD" ../old; cd ..; git clone -q old "$OLDPWD"');
+    const cwd = join(box.root, "old");
+    const files = () => [box.project, cwd].map((root) => pictureOf(root)["a.txt"]);
+    answerOf(await box.summon(["diff", run], { cwd }));
+    answerOf(await box.summon(["apply", run, "--dry-run"], { cwd }));
     answerOf(await box.summon(["apply", run]));
-    assert.equal(pictureOf(box.project)["a.txt"], "644 a\nagent\n");
-  });
-}
+    assert.deepEqual(files(), ["644 a\nagent\n", "644 a\n"]);
+    answerOf(await box.summon(["apply", run, "--undo"], { cwd }));
+    assert.deepEqual(files(), ["644 a\n", "644 a\n"]);
+  },
+);
+
+flowTest("a project that has begun its history again is still the project", async (box, repo) => {
+  const { run } = await workInWorktree(box, "echo agent >> a.txt");
+  shell(box, "rm -rf .git; git init -q; git add -A; git commit -qm again");
+  const { worktree } = (await reply(box, run, "git commit -qam 'By the agent'")).json;
+  assert.equal(repo.git("log", "-1", "--format=%s", worktree.branch), "By the agent\n");
+  answerOf(await box.summon(["apply", run]));
+  assert.equal(pictureOf(box.project)["a.txt"], "644 a\nagent\n");
+});
 
 for (const kind of ["typed", "cancelled"]) {
   fakeTest(`apply is refused while a ${kind} turn works in the worktree's window`, async (box, fake) => {

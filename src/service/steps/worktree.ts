@@ -4,7 +4,7 @@ import { basename, join, relative, sep } from "node:path";
 import { guard as attempt } from "radashi";
 import { isSystemError, reasonOf, RERUN_WITH_APPROVAL, SummonError } from "../../base/errors.ts";
 import type { Host } from "../../base/host.ts";
-import { namesIn, realPath, touch } from "../../os/files.ts";
+import { identityOf, namesIn, realPath, touch } from "../../os/files.ts";
 import { isLocked, withKernelLock } from "../../os/kernel-lock.ts";
 import type { Route } from "../../route/route.ts";
 import { Disk, makeParents, moveContents, removeFolder } from "../../workspace/disk.ts";
@@ -13,7 +13,7 @@ import { gitFor, type Repository, requireRepository } from "../../workspace/repo
 import { createWorktree } from "../../workspace/worktree/create.ts";
 import { expire, hasExpiredParts, hasNewWork } from "../../workspace/worktree/expiry.ts";
 import { migrate } from "../../workspace/worktree/migrations.ts";
-import { gitNameOf, identityOf, projectOf } from "../../workspace/worktree/project.ts";
+import { gitNameOf, projectOf } from "../../workspace/worktree/project.ts";
 import {
   allRecords,
   FORMAT,

@@ -1,13 +1,13 @@
 import { basename, dirname, join } from "node:path";
 import { SummonError } from "../../base/errors.ts";
 import type { Host } from "../../base/host.ts";
-import { statOf } from "../../os/files.ts";
+import { identityOf, statOf } from "../../os/files.ts";
 import { peekText } from "../../os/text.ts";
 import { resolveName } from "../git.ts";
 import { isRepository } from "../listing.ts";
 import { type Repository, repositoryOf } from "../repository.ts";
-import { updateRecord, type WorktreeRecord } from "./record.ts";
-import { hasStartOf, headRef } from "./refs.ts";
+import type { WorktreeRecord } from "./record.ts";
+import { headRef, isOwnFolder, mayBeProject, startOf } from "./refs.ts";
 
 /** The repository at the project's recorded path, if one is there. */
 export function recordedProject(record: WorktreeRecord, host: Host): Repository | undefined {
@@ -21,39 +21,31 @@ export function gitNameOf(root: string): string {
   return basename(link?.replace(/^gitdir: /, "").trimEnd() ?? ".git");
 }
 
-/** What a folder keeps when it is renamed, and a new one at its path does not have. Undefined where that is not known. */
-export function identityOf(folder: string): string | undefined {
-  const { ino, birthtime } = statOf(folder) ?? {};
-  return ino && birthtime ? `${ino}-${birthtime.getTime()}` : undefined;
-}
-
 /** The very folder that the copy was made from or, as after a move to another disk, a repository with its history. */
 async function findProject(record: WorktreeRecord, host: Host): Promise<Repository | undefined> {
   const [recorded, here] = [recordedProject(record, host), repositoryOf(host.cwd, host)];
-  const same = [recorded, here].find((other) => other && record.identity && identityOf(other.root) === record.identity);
+  const same = [recorded, here].find((other) => other && isOwnFolder(record, other));
   if (same) return same;
   for (const other of [recorded, here && gitNameOf(here.root) === record.gitName ? here : undefined]) {
     if (other && await resolveName(other, headRef(record))) return other;
   }
-  return recorded && await hasStartOf(record, recorded) ? recorded : undefined;
+  return recorded && await mayBeProject(record, recorded) ? recorded : undefined;
 }
 
 /**
  * The project that a copy belongs to. One that has been moved is found when the command is run inside it, even if
- * another repository has taken its place.
+ * another repository has taken its place. Only a command that goes on to change the record stores the new place.
  * @throws {SummonError} saying where the work is, when there is no such project.
  */
 export async function projectOf(record: WorktreeRecord, host: Host): Promise<Repository> {
   const project = await findProject(record, host);
-  if (project && project.root !== record.project) updateRecord(record, { project: project.root });
-  if (project) return project;
-  throw new SummonError(
-    "no_repository",
-    `the project that this copy was made from is no longer at ${record.project}`,
-    `${
-      record.removed && !record.identity ? "move it back there" : "if it has moved, run this command inside it"
-    }; the agent's files are in ${record.path}`,
-  );
+  if (project) return (Object.assign(record, { project: project.root, identity: identityOf(project.root) }), project);
+  const message = recordedProject(record, host)
+    ? `the repository at ${record.project} lacks commit ${startOf(record)}, which this copy was made from`
+    : `the project that this copy was made from is no longer at ${record.project}`;
+  const remedy = record.removed && !record.identity ? "move it back there" : "run this command inside it";
+  const hint = `if the project has moved, ${remedy}; the agent's files are in ${record.path}`;
+  throw new SummonError("no_repository", message, hint);
 }
 
 /** @throws {SummonError} when the copy, or its git folder, has been deleted. */

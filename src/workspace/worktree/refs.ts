@@ -1,6 +1,6 @@
 // The refs that Summon keeps in the project, all below refs/summon, where `git push --all` does not look.
 import { reasonOf } from "../../base/errors.ts";
-import { statOf } from "../../os/files.ts";
+import { identityOf, statOf } from "../../os/files.ts";
 import { git, headOf, resolveName } from "../git.ts";
 import { nestedRepository, type Repository } from "../repository.ts";
 import { readRecord, type WorktreeRecord } from "./record.ts";
@@ -11,10 +11,20 @@ export function headRef({ branch }: WorktreeRecord): string {
   return `refs/${branch}`;
 }
 
-/** Whether a repository has the commit that the copy started from. One that has taken the project's place may not. */
-export async function hasStartOf({ baseline }: WorktreeRecord, repository: Repository): Promise<boolean> {
-  const start = baseline?.repositories[0]?.head;
-  return !start || Boolean(await resolveName(repository, `${start}^{commit}`));
+/** The project's commit that the copy started from, if it had one. */
+export function startOf({ baseline }: WorktreeRecord): string | undefined {
+  return baseline?.repositories[0]?.head;
+}
+
+/** Whether a repository is in the very folder that the copy was made from, whatever its path is now. */
+export function isOwnFolder({ identity }: WorktreeRecord, { root }: Repository): boolean {
+  return identity !== undefined && identityOf(root) === identity;
+}
+
+/** False for an unrelated repository that has taken the project's place. */
+export async function mayBeProject(record: WorktreeRecord, repository: Repository): Promise<boolean> {
+  const start = startOf(record);
+  return !start || isOwnFolder(record, repository) || Boolean(await resolveName(repository, `${start}^{commit}`));
 }
 
 async function fetchInto(project: Repository, copy: string, specs: string[]): Promise<void> {
@@ -41,7 +51,7 @@ export async function publishHead(folder: string, repository: Repository): Promi
   const [project, copy] = [{ ...repository, root: record.project }, { ...repository, root: record.path }];
   try {
     const [head, published] = await Promise.all([headOf(copy), resolveName(project, headRef(record))]);
-    if (head && head !== published && await hasStartOf(record, project)) {
+    if (head && head !== published && await mayBeProject(record, project)) {
       await fetchInto(project, copy.root, [`+HEAD:${headRef(record)}`]);
     }
     return [];
