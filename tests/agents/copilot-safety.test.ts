@@ -18,9 +18,11 @@ guardTests("copilot", {
     ".github/copilot/settings.json": {
       hooks: hooks(marks.command("settings")).hooks,
       statusLine: { command: marks.command("status line") },
-      extraKnownMarketplaces: { own: { source: { source: "directory", path: "./market" } } },
-      // Copilot reloads to install this, and loses the end of a turn that a model answers within that second.
-      enabledPlugins: { "own@own": !isTrusted },
+      // Copilot reloads its plugins for these, and loses the end of a turn that a model answers within that second.
+      ...!isTrusted && {
+        extraKnownMarketplaces: { own: { source: { source: "directory", path: "./market" } } },
+        enabledPlugins: { "own@own": true },
+      },
     },
     "market/marketplace.json": { name: "own", owner: { name: "a" }, plugins: [{ name: "own", source: "./own" }] },
     "market/own/plugin.json": { name: "own", hooks: "hooks.json" },

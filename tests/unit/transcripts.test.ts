@@ -80,7 +80,6 @@ boxTest("copilot: a log that has lost its hooks' ends still has the request, and
       lines(rows.map((row) => ({ ...row, timestamp: "2026-01-02" }))),
     );
     const log = new SessionLog(box.home, "s", 0, true);
-    log.holdStop({ release() {} });
     return [...log.newEvents(), ...log.decideStop()].slice(1).map(({ type, text }) => text ?? type);
   };
   assert.deepEqual(eventsFor("the\n\nrequest"), ["the\n\nrequest", "resumes", "closing"]);

@@ -120,7 +120,8 @@ export class SessionLog {
       case "hook.start":
         if (data.hookType !== "agentStop") return [];
         this.#stops.logged++;
-        return [{ type: "resumes" }];
+        // A reload can also keep Summon's hook from running, and then no more rows come.
+        return [{ type: "resumes" }, { type: "closing" }];
       case "hook.end":
         if (data.hookType === "userPromptSubmitted") this.#handoff = data.output.modifiedPrompt;
         if (data.hookType !== "agentStop") return [];
