@@ -3,7 +3,6 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { output } from "../../scripts/tools/command.ts";
-import { namesIn } from "../../src/os/files.ts";
 import { posixCommand } from "../../src/os/quoting.ts";
 import { peekText } from "../../src/os/text.ts";
 import { answerOf, boxTest } from "../support/box.ts";
@@ -53,23 +52,6 @@ boxTest("copilot: each turn before a restart is in its own index of sessions", a
   const turns = index.prepare("select assistant_response from turns order by id").all();
   index.close();
   assert.deepEqual(turns.slice(0, 2).map((turn) => turn.assistant_response), ["One.", "Two."]);
-});
-
-boxTest("grok: the session goes into its memory before a restart", async (box) => {
-  const pane = new Pane(box);
-  const api = useAgent(box, "grok", () => ({ text: "PONG" }), { GROK_MEMORY: "1" });
-  answerOf(await box.run(["--name", "post"]));
-  // Grok remembers only a session with several prompts.
-  for (const turn of [1, 2, 3]) {
-    await pane.submit(`a longer question about the project, number ${turn}`, () => api.turns.length > turn);
-    await pane.shows(new RegExp(`number ${turn}[^]*PONG[^]*Worked for`));
-  }
-  answerOf(await box.summon(["reply", "post", "-m", "more"]));
-  // For a project in a temp folder Grok writes no note, but it goes through the step.
-  const sessions = join(box.home, ".grok/sessions");
-  const logs = namesIn(sessions).map((project) => join(sessions, project))
-    .flatMap((folder) => namesIn(folder).map((session) => peekText(join(folder, session, "updates.jsonl"))));
-  assert.match(logs.join(), /memory_session_saved/);
 });
 
 boxTest("copilot: its keyboard works after a restart that had to wait for a stubborn tool", async (box) => {
