@@ -69,6 +69,18 @@ fakeTest("a name belongs to its project, and from elsewhere it must be the only 
   assert.deepEqual(resumed(fake), [undefined, "s-a", undefined, "s-b", "s-a"]);
 });
 
+fakeTest("forget, run twice, drops no answer of another project that has the same name", async (box) => {
+  const [a, b] = ["a", "b"].map((name) => join(box.write(join(box.root, name, "app", "file"), ""), ".."));
+  const ids = [await box.detach(["--name", "fix", "--cwd", a]), await box.detach(["--name", "fix", "--cwd", b])];
+  await until("the workers' end", async () => (await box.processes()).length === 0);
+  const { conversations } = (await box.summon(["list", "--all", "--json"])).json;
+  assert.deepEqual(conversations.map(({ handle }) => handle), ids.toReversed(), "the table would show two equal rows");
+  answerOf(await box.summon(["forget", "fix"], { cwd: a }));
+  assertFails(await box.summon(["forget", "fix"], { cwd: a }), 64, new RegExp(`belongs to[^]*summon forget ${ids[1]}`));
+  assert.equal(answerOf(await box.summon(["wait", "fix"], { cwd: a })), "PONG");
+  answerOf(await box.summon(["forget", "fix"], { cwd: a }));
+});
+
 fakeTest("an empty .git, as Codex's sandbox makes one, neither joins projects nor splits one", async (box, fake) => {
   new Repo(box, { "sub/file": "" });
   const folders = ["a", "b"].map((name) => join(box.write(join(box.root, name, "file"), ""), ".."));

@@ -1,6 +1,6 @@
 import { SummonError } from "../../base/errors.ts";
 import type { Host } from "../../base/host.ts";
-import { changeConversation, dropIfUnremembered, runsOf } from "../../conversation/record.ts";
+import { changeConversation, dropIfUnremembered, inProjectOf, runsOf } from "../../conversation/record.ts";
 import { findConversation, handleOf } from "../../conversation/store.ts";
 import { settleConversation } from "../../runs/cleanup.ts";
 import { recordHolding } from "../../workspace/worktree/record.ts";
@@ -18,8 +18,16 @@ export interface Forgetting {
  * @throws {SummonError} when there is no such conversation, or a turn of it is under way.
  */
 export async function forgetConversation(word: string, host: Host): Promise<Forgetting> {
-  const { conversation } = findConversation(word, host);
-  const { path, names, route } = conversation;
+  const { conversation, runId, token } = findConversation(word, host);
+  const { id, path, names, route, project } = conversation;
+  // The same command, run again, finds the name in the next project that has it.
+  if (
+    !runId && !token && inProjectOf(host.projectFolder ?? host.cwd, [conversation], host).length === 0 &&
+    runsOf(conversation).length > 0
+  ) {
+    const message = `"${word}" belongs to ${project}, and has a result that is not collected`;
+    throw new SummonError("usage", message, `to drop it all the same: summon forget ${id}`);
+  }
   const handle = handleOf(conversation, host);
   const warnings: string[] = [];
   await settleConversation(path);

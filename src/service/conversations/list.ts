@@ -1,4 +1,5 @@
 // `list`, and `--last`, which is the first of its rows.
+import { basename } from "node:path";
 import { counting } from "radashi";
 import { SummonError } from "../../base/errors.ts";
 import { expandPath, type Host } from "../../base/host.ts";
@@ -44,8 +45,8 @@ export async function listConversations({ all }: { all?: boolean }, host: Host):
   const listed = (all ? every : inProjectOf(host.projectFolder ?? host.cwd, every, host)).filter(isListed);
   const withWords = listed.slice(0, ROWS_WITH_WORDS).map((entry) => entry.session ? resumptionOf(entry) : undefined);
   const words = await firstWordsOf(withWords, host);
-  // `git init` can join two projects that have the same name in use.
-  const keyOf = ({ project, names }: Conversation): string => `${all ? project : ""} ${names[0]}`;
+  // Rows must not look alike. The table shows a project by its last part, and `git init` can join two projects.
+  const keyOf = ({ project, names }: Conversation): string => `${all ? basename(project) : ""} ${names[0]}`;
   const uses = counting(listed, keyOf);
   return listed.map((conversation, index) => ({
     handle: (uses[keyOf(conversation)] === 1 && conversation.names[0]) || conversation.id,
