@@ -86,6 +86,27 @@ boxTest("copilot: a log that has lost its hooks' ends still has the request, and
   assert.deepEqual(eventsFor(PLACEHOLDER).slice(0, 2), [PLACEHOLDER, "failure"]);
 });
 
+boxTest("copilot: a stop that is held for a subagent is not timed, though an earlier one missed the hook", (box) => {
+  const stop = { type: "hook.start", data: { hookType: "agentStop" } };
+  const started = {
+    type: "subagent.started",
+    agentId: "a",
+    data: { executionMode: "background", agentDisplayName: "A" },
+  };
+  const log = new SessionLog(box.home, "s", 0, true);
+  const eventsAfter = (...rows) => {
+    box.write(
+      join(box.home, "session-state/s/events.jsonl"),
+      lines(rows.map((row) => ({ ...row, timestamp: "2026-01-02" }))),
+    );
+    return [...log.newEvents(), ...log.decideStop()].map(({ type }) => type);
+  };
+  eventsAfter(stop, started);
+  log.holdStop({ release() {} });
+  assert.deepEqual(eventsAfter(stop, started), ["pending"]);
+  assert.deepEqual(eventsAfter(stop, started, stop), ["resumes"]);
+});
+
 boxTest("copilot: Summon's send-back is no new turn, though the log has lost the end of its hook", (box) => {
   const stopsAfter = (request: string, content: string) => [
     { type: "user.message", data: { content: request } },

@@ -39,6 +39,10 @@ export class BackgroundWork {
     return [...this.#tasks.values()].filter(({ state }) => state === "running").map(({ id }) => id);
   }
 
+  get holdsStop(): boolean {
+    return this.#stop !== undefined;
+  }
+
   start(id: string, kind: Task["kind"], description: string): void {
     if (!this.#tasks.has(id)) this.#tasks.set(id, { id, kind, description, state: "running" });
   }

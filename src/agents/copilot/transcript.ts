@@ -121,7 +121,7 @@ export class SessionLog {
         if (data.hookType !== "agentStop") return [];
         this.#stops.logged++;
         // A reload can also keep Summon's hook from running, and then no more rows come.
-        return [{ type: "resumes" }, { type: "closing" }];
+        return this.work.holdsStop ? [{ type: "resumes" }] : [{ type: "resumes" }, { type: "closing" }];
       case "hook.end":
         if (data.hookType === "userPromptSubmitted") this.#handoff = data.output.modifiedPrompt;
         if (data.hookType !== "agentStop") return [];
