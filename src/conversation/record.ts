@@ -85,7 +85,7 @@ export function conversationsFolder(host: Host): string {
 }
 
 /** A project is a repository with Summon's worktrees of it, or a folder outside any repository. */
-function projectOf(folder: string, host: Host): string {
+export function projectOf(folder: string, host: Host): string {
   const origin = originOf(host.realPath(folder) ?? folder, host);
   return repositoryRootOf(origin, host) ?? origin;
 }

@@ -71,7 +71,7 @@ function namedFromHere(name: string, all: Conversation[], host: Host): Conversat
   if (named.length <= 1) return named;
   const own = inProjectOf(host.cwd, named, host);
   // A kill can leave a name with two conversations that began in one project. The newer took it.
-  return unique(own.length > 0 ? own : named, ({ project }) => project);
+  return own.length > 0 ? unique(own, ({ project }) => project) : named;
 }
 
 /** The word that finds a conversation from the host's folder: its name, or else its id. */

@@ -8,6 +8,7 @@ import {
   endOf,
   endStateOf,
   inProjectOf,
+  projectOf,
   resumptionOf,
   runsOf,
   type TurnState,
@@ -42,11 +43,12 @@ export interface ConversationListing {
 /** The conversations of the project that the host is in or, with `all`, of every project. The newest is first. */
 export async function listConversations({ all }: { all?: boolean }, host: Host): Promise<ConversationListing[]> {
   const every = allConversations(host);
-  const listed = (all ? every : inProjectOf(host.projectFolder ?? host.cwd, every, host)).filter(isListed);
+  const here = all ? undefined : projectOf(host.projectFolder ?? host.cwd, host);
+  const listed = (here ? inProjectOf(here, every, host) : every).filter(isListed);
   const withWords = listed.slice(0, ROWS_WITH_WORDS).map((entry) => entry.session ? resumptionOf(entry) : undefined);
   const words = await firstWordsOf(withWords, host);
   // Rows must not look alike. The table shows a project by its last part, and `git init` can join two projects.
-  const keyOf = ({ project, names }: Conversation): string => `${all ? basename(project) : ""} ${names[0]}`;
+  const keyOf = ({ project, names }: Conversation): string => `${basename(here ?? project)} ${names[0]}`;
   const uses = counting(listed, keyOf);
   return listed.map((conversation, index) => ({
     handle: (uses[keyOf(conversation)] === 1 && conversation.names[0]) || conversation.id,
@@ -55,7 +57,7 @@ export async function listConversations({ all }: { all?: boolean }, host: Host):
     state: latestState(conversation),
     age_ms: Math.max(0, Math.round(Date.now() - conversation.usedAt)),
     cwd: conversation.route.cwd,
-    project: conversation.project,
+    project: here ?? conversation.project,
     first_words: words[index] ?? null,
     resume: encodeToken(resumptionOf(conversation)) ?? null,
   }));
