@@ -271,8 +271,33 @@ flowTest(
     assert.deepEqual(files(), ["644 a\nagent\n", "644 a\n"]);
     answerOf(await box.summon(["apply", run, "--undo"], { cwd }));
     assert.deepEqual(files(), ["644 a\n", "644 a\n"]);
+    answerOf(await box.summon(["apply", run], { cwd }));
+    assert.deepEqual(files(), ["644 a\n", "644 a\nagent\n"]);
   },
 );
+
+flowTest("an undo finds the folder of its apply, though a reply has since copied a clone at its path", async (box) => {
+  const { run } = await workInWorktree(box, "echo agent >> a.txt");
+  answerOf(await box.summon(["apply", run]));
+  shell(box, 'mv "$PWD" ../old; cd ..; git clone -q old "$OLDPWD"');
+  answerOf(await reply(box, run, "true"));
+  const cwd = join(box.root, "old");
+  answerOf(await box.summon(["apply", run, "--undo"], { cwd }));
+  assert.equal(pictureOf(cwd)["a.txt"], "644 a\n");
+});
+
+flowTest("a name is ambiguous from elsewhere when a second project has taken the first one's path", async (box) => {
+  await workInWorktree(box, "echo agent >> a.txt", "--name", "fix");
+  const cwd = join(box.root, "old");
+  Deno.renameSync(box.project, cwd);
+  answerOf(await box.summon(["apply", "fix"], { cwd }));
+  Deno.mkdirSync(box.project);
+  new Repo(box, { "a.txt": "another\n" });
+  await workInWorktree(box, "echo agent >> a.txt", "--name", "fix");
+  assertFails(await box.summon(["apply", "fix"], { cwd: box.home }), 64, /several conversations are named/);
+  const { conversations } = (await box.summon(["list", "--json"], { cwd })).json;
+  assert.deepEqual(conversations.map(({ project }) => project), [cwd]);
+});
 
 flowTest("a project that has begun its history again is still the project", async (box, repo) => {
   const { run } = await workInWorktree(box, "echo agent >> a.txt");

@@ -223,10 +223,10 @@ async function recoverStoppedApply(record: WorktreeRecord, host: Host): Promise<
 }
 
 async function revertApply(record: WorktreeRecord, last: ApplyRecord, host: Host): Promise<ActionResult> {
-  const project = await projectOf(record, host);
+  const project = await projectOf(record, host, last);
   if (last.state === "writing" && !last.branch) return resultOfUndo(await rollBack(record, last));
   const isMissing = record.unfinished || !record.baseline || !statOf(record.path);
-  const notes = isMissing ? await renewWorktree(record, host, { isForUndo: true }) : [];
+  const notes = isMissing ? await renewWorktree(record, project, { isForUndo: true }) : [];
   const undone = await undoApply(record, project, last);
   const warnings = [...notes, ...undone.warnings, ...await publishHead(recordFolder(record), project)];
   return resultOfUndo({ ...undone, warnings });

@@ -13,7 +13,7 @@ import { gitFor, type Repository, requireRepository } from "../../workspace/repo
 import { createWorktree } from "../../workspace/worktree/create.ts";
 import { expire, hasExpiredParts, hasNewWork } from "../../workspace/worktree/expiry.ts";
 import { migrate } from "../../workspace/worktree/migrations.ts";
-import { gitNameOf, projectOf } from "../../workspace/worktree/project.ts";
+import { findProject, gitNameOf, projectOf } from "../../workspace/worktree/project.ts";
 import {
   allRecords,
   FORMAT,
@@ -72,13 +72,15 @@ async function expireUnlessLocked(found: WorktreeRecord, host: Host): Promise<vo
  * Calls `work` with a record as it is once its project is locked, in the present format.
  * @throws {SummonError} also for a refusal by the system, such as a full disk.
  */
-export function withRecord<T>(
+export async function withRecord<T>(
   found: WorktreeRecord,
   host: Host,
   work: (record: WorktreeRecord) => Promise<T>,
   onWait?: () => void,
 ): Promise<T> {
-  return withProjectLock(found.project, host, async () => {
+  // The command that follows a moved project stores its new path, and the next command takes the lock of that path.
+  const project = await findProject(found, host).catch(() => undefined);
+  return await withProjectLock(project?.root ?? found.project, host, async () => {
     const record = readRecord(recordFolder(found));
     if (!record) throw new SummonError("unknown_conversation", `${found.path} has been deleted`, "start a new run");
     await migrate(record, host);
@@ -161,14 +163,13 @@ export async function deleteAll(record: WorktreeRecord, project: Repository): Pr
 /**
  * Makes a fresh copy at the path where one was, since agents file their sessions by folder. The old one is kept beside it.
  * `cwd` stays the same folder, for a window that is open there.
- * @throws {SummonError} when the project is gone, or git fails.
+ * @throws {SummonError} when git fails.
  */
 export async function renewWorktree(
   record: WorktreeRecord,
-  host: Host,
+  project: Repository,
   { cwd = record.path, isForUndo = false } = {},
 ): Promise<string[]> {
-  const project = await projectOf(record, host);
   const [aside, wasApplied] = [keptFolder(record, record.createdAt), record.kept?.after === "apply"];
   const isStray = record.removed && !record.kept && namesIn(record.path).length > 0;
   const ignored = wasApplied && !record.unfinished
@@ -204,7 +205,7 @@ export async function inOpenWorktree<T>(cwd: string, host: Host, use: (notes: st
     const notes: string[] = [];
     const isFresh = await needsFreshCopy(record, host);
     if (isFresh) {
-      notes.push(...missingWorkNotes(record), ...await renewWorktree(record, host, { cwd }));
+      notes.push(...missingWorkNotes(record), ...await renewWorktree(record, await projectOf(record, host), { cwd }));
     } else if (removed) updateRecord(record, WAITING);
     if (realPath(record.path)) Deno.mkdirSync(cwd, { recursive: true });
     try {

@@ -1,12 +1,12 @@
 import { basename, dirname, join } from "node:path";
 import { SummonError } from "../../base/errors.ts";
 import type { Host } from "../../base/host.ts";
-import { identityOf, statOf } from "../../os/files.ts";
+import { statOf } from "../../os/files.ts";
 import { peekText } from "../../os/text.ts";
 import { resolveName } from "../git.ts";
 import { isRepository } from "../listing.ts";
 import { type Repository, repositoryOf } from "../repository.ts";
-import type { WorktreeRecord } from "./record.ts";
+import type { ApplyRecord, WorktreeRecord } from "./record.ts";
 import { headRef, isOwnFolder, mayBeProject, startOf } from "./refs.ts";
 
 /** The repository at the project's recorded path, if one is there. */
@@ -21,10 +21,17 @@ export function gitNameOf(root: string): string {
   return basename(link?.replace(/^gitdir: /, "").trimEnd() ?? ".git");
 }
 
-/** The very folder that the copy was made from or, as after a move to another disk, a repository with its history. */
-async function findProject(record: WorktreeRecord, host: Host): Promise<Repository | undefined> {
+/**
+ * The very folder that the copy was made from or, as after a move to another disk, a repository with its history. To
+ * take an apply back, it is the folder of that apply.
+ */
+export async function findProject(
+  record: WorktreeRecord,
+  host: Host,
+  undone?: ApplyRecord,
+): Promise<Repository | undefined> {
   const [recorded, here] = [recordedProject(record, host), repositoryOf(host.cwd, host)];
-  const same = [recorded, here].find((other) => other && isOwnFolder(record, other));
+  const same = [recorded, here].find((other) => other && isOwnFolder(undone?.identity ? undone : record, other));
   if (same) return same;
   for (const other of [recorded, here && gitNameOf(here.root) === record.gitName ? here : undefined]) {
     if (other && await resolveName(other, headRef(record))) return other;
@@ -37,9 +44,9 @@ async function findProject(record: WorktreeRecord, host: Host): Promise<Reposito
  * another repository has taken its place. Only a command that goes on to change the record stores the new place.
  * @throws {SummonError} saying where the work is, when there is no such project.
  */
-export async function projectOf(record: WorktreeRecord, host: Host): Promise<Repository> {
-  const project = await findProject(record, host);
-  if (project) return (Object.assign(record, { project: project.root, identity: identityOf(project.root) }), project);
+export async function projectOf(record: WorktreeRecord, host: Host, undone?: ApplyRecord): Promise<Repository> {
+  const project = await findProject(record, host, undone);
+  if (project) return (record.project = project.root, project);
   const message = recordedProject(record, host)
     ? `the repository at ${record.project} lacks commit ${startOf(record)}, which this copy was made from`
     : `the project that this copy was made from is no longer at ${record.project}`;

@@ -5,7 +5,7 @@
 import { basename, dirname, join, relative } from "node:path";
 import { ancestorsOf, type Env, homeOf, type Host, summonHome } from "../../base/host.ts";
 import { parseJson } from "../../base/json.ts";
-import { namesIn, writeDurably } from "../../os/files.ts";
+import { identityOf, namesIn, writeDurably } from "../../os/files.ts";
 import { peekText } from "../../os/text.ts";
 import type { Repository } from "../repository.ts";
 
@@ -96,6 +96,8 @@ export interface ApplyRecord {
   state: "writing" | "applied" | "undoing" | "undone";
   /** The `createdAt` of the copy that was applied. */
   worktreeCreatedAt: number;
+  /** What `identityOf` gave for the folder that it changed. */
+  identity?: string;
   only?: string[];
   /** The branch that it made in the project. */
   branch?: { name: string; commit: string };
@@ -196,5 +198,6 @@ export function newApply(
   details: Pick<ApplyRecord, "kind"> & Partial<ApplyRecord>,
 ): ApplyRecord {
   const id = crypto.randomUUID().slice(-12);
-  return { id, at: Date.now(), state: "writing", worktreeCreatedAt: record.createdAt, ...details };
+  const identity = details.kind === "discard" ? undefined : identityOf(record.project);
+  return { id, at: Date.now(), state: "writing", worktreeCreatedAt: record.createdAt, identity, ...details };
 }

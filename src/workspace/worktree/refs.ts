@@ -16,8 +16,8 @@ export function startOf({ baseline }: WorktreeRecord): string | undefined {
   return baseline?.repositories[0]?.head;
 }
 
-/** Whether a repository is in the very folder that the copy was made from, whatever its path is now. */
-export function isOwnFolder({ identity }: WorktreeRecord, { root }: Repository): boolean {
+/** Whether a repository is in the very folder that a copy was made from or applied to, whatever its path is now. */
+export function isOwnFolder({ identity }: { identity?: string }, { root }: Repository): boolean {
   return identity !== undefined && identityOf(root) === identity;
 }
 
