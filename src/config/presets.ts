@@ -2,7 +2,7 @@ import presetsText from "../../config/presets.json" with { type: "text" };
 import { SummonError } from "../base/errors.ts";
 import type { Env } from "../base/host.ts";
 import { entryOf } from "../base/json.ts";
-import { suggestName } from "../base/suggestion.ts";
+import { entryNamed } from "../base/suggestion.ts";
 import type { PermissionLevel } from "./choices.ts";
 
 /** An API provider that `profile add --preset` knows. Each of its tables is keyed by executor. */
@@ -47,8 +47,7 @@ export function presetImpliedBy(profile: string, executor: string, model?: strin
 
 /** @throws {SummonError} for an unknown name or region. */
 export function presetNamed(name: string, region?: string): Preset {
-  const preset = entryOf(PRESETS, presetCalled(name) ?? name);
-  if (!preset) throw new SummonError("usage", `unknown preset "${name}"`, suggestName(name, Object.keys(PRESETS)));
+  const preset = entryNamed(PRESETS, "preset", presetCalled(name) ?? name);
   if (region === undefined) return preset;
   const regional = entryOf(preset.regions, region);
   if (regional) return { ...preset, ...regional };

@@ -4,8 +4,7 @@ import type { Addition, Feature, Lack } from "../../agents/common/caller.ts";
 import { CALLERS } from "../../agents/registry.ts";
 import { SummonError } from "../../base/errors.ts";
 import type { Host } from "../../base/host.ts";
-import { entryOf } from "../../base/json.ts";
-import { suggestName } from "../../base/suggestion.ts";
+import { entryNamed } from "../../base/suggestion.ts";
 import { isPluginProgram, pluginPrograms } from "../steps/plugins.ts";
 import { MAIN_PROGRAM } from "../../installation/skill-files.ts";
 import { installedFolder } from "../../installation/skill-folder.ts";
@@ -33,8 +32,7 @@ export interface Connection {
 const REPAIR = "fix the file, or make the change by hand";
 
 function additionsFor(name: string, host: Host, allowed: boolean): Record<Feature, Addition | Lack> {
-  const known = entryOf(CALLERS, name);
-  if (!known) throw new SummonError("usage", `unknown caller "${name}"`, suggestName(name, Object.keys(CALLERS)));
+  const known = entryNamed(CALLERS, "caller", name);
   const [instructions, variables] = [routeInstructions(host), serverVariables(currentConfig(host))];
   return known.caller({
     host,

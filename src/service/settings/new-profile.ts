@@ -2,7 +2,7 @@ import { FOOTPRINT } from "../../agents/registry.ts";
 import { SummonError } from "../../base/errors.ts";
 import { expandPath, type Host } from "../../base/host.ts";
 import { entryOf, parseJson } from "../../base/json.ts";
-import { suggestName } from "../../base/suggestion.ts";
+import { entryNamed } from "../../base/suggestion.ts";
 import { baseUrlFor, hostOf } from "../../config/api.ts";
 import { editUserConfig, type KeyChange } from "../../config/edit.ts";
 import { envFilePlaces } from "../../config/files.ts";
@@ -193,7 +193,7 @@ function resolveChoices({ ask, ...options }: ProfileOptions, config: Config): Ch
   const preset = presetName ? presetNamed(presetName, options.region) : undefined;
   const usual = Object.keys(preset?.urls ?? {})[0] ?? config.profiles[config.defaults.profile]?.executor;
   const executorName = options.executor ?? ((nothingChosen && !preset && ask?.(`Executor (${usual}):`)) || usual);
-  const executor = executorNamed(executorName, config);
+  const executor = entryNamed(config.executors, "executor", executorName);
   const url = options.baseUrl ??
     (preset
       ? preset.urls[executorName]
@@ -216,7 +216,7 @@ function choicesFromFile(path: string, options: ProfileOptions, config: Config):
   }
   const file = readSavedFile(path);
   const executorName = options.executor ?? executorServedBy(file, config, options.ask);
-  const executor = executorNamed(executorName, config);
+  const executor = entryNamed(config.executors, "executor", executorName);
   if (!servesExecutor(file, executor)) {
     const hint = "leave --executor out, or pass --base-url in place of --from";
     throw new SummonError("usage", `${path} sets neither the address nor the key of ${executorName}`, hint);
@@ -249,12 +249,6 @@ function executorServedBy(file: SavedFile, { executors }: Config, ask: ProfileOp
     `${file.path} fits several agents`,
     `pass --executor with one of ${served.join(", ")}`,
   );
-}
-
-function executorNamed(name: string, { executors }: Config): Executor {
-  const executor = entryOf(executors, name);
-  if (executor) return executor;
-  throw new SummonError("usage", `unknown executor "${name}"`, suggestName(name, Object.keys(executors)));
 }
 
 /** @throws {SummonError} when it is no URL, or the executor cannot take one. */

@@ -4,7 +4,7 @@ import { SummonError } from "../../base/errors.ts";
 import type { Host } from "../../base/host.ts";
 import { entryOf, valueAt } from "../../base/json.ts";
 import { isSecretName } from "../../base/secrets.ts";
-import { suggestName } from "../../base/suggestion.ts";
+import { entryNamed } from "../../base/suggestion.ts";
 import { baseUrlFor, keyCommandOf, keyVariablesOf, selectApi } from "../../config/api.ts";
 import { type ConfigEdit, editUserConfig, type KeyChange } from "../../config/edit.ts";
 import { parseEnvFile, salvageEnvFile, withVariables } from "../../config/env-file.ts";
@@ -57,13 +57,7 @@ export async function listProfiles(host: Host, logins = true): Promise<ProfileLi
 }
 
 function profileNamed(name: string, config: Config): Profile {
-  const profile = entryOf(config.profiles, name);
-  if (profile) return profile;
-  throw new SummonError(
-    "unknown_profile",
-    `unknown profile "${name}"`,
-    suggestName(name, Object.keys(config.profiles)),
-  );
+  return entryNamed(config.profiles, "profile", name, "unknown_profile");
 }
 
 /**

@@ -4,7 +4,7 @@ import { SummonError } from "../../base/errors.ts";
 import { homeOf, type Host } from "../../base/host.ts";
 import { entryOf } from "../../base/json.ts";
 import { redact, secretsIn } from "../../base/secrets.ts";
-import { suggestName } from "../../base/suggestion.ts";
+import { entryNamed } from "../../base/suggestion.ts";
 import { selectApi, variablesGivenToAgent } from "../../config/api.ts";
 import type { Config } from "../../config/schema.ts";
 import { locateAgent } from "../../discovery/programs.ts";
@@ -32,11 +32,7 @@ export function transcriptsOf(
   config: Config,
   host: Host,
 ): Transcripts {
-  const profile = entryOf(config.profiles, name);
-  if (!profile) {
-    const hint = suggestName(name, Object.keys(config.profiles));
-    throw new SummonError("unknown_profile", `unknown profile "${name}"`, hint);
-  }
+  const profile = entryNamed(config.profiles, "profile", name, "unknown_profile");
   const executor = entryOf(config.executors, executorName);
   const readHistory = executor && protocolOf(executor.protocol).readers.history;
   if (!readHistory) {
