@@ -90,6 +90,10 @@ export function usageError(message: string): SummonError {
   return new SummonError("usage", message, hint);
 }
 
+export function onlyOneError(message: string): SummonError {
+  return new SummonError("usage", message, "pass only one of them");
+}
+
 export function tempError(folder: string, cause: unknown): SummonError {
   const hint = `free some space or point ${
     Deno.build.os === "windows" ? "TEMP" : "TMPDIR"

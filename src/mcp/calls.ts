@@ -1,7 +1,7 @@
 import type { CallToolResult } from "@modelcontextprotocol/server";
 import { sha256 } from "@noble/hashes/sha2.js";
 import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js";
-import { SummonError } from "../base/errors.ts";
+import { onlyOneError, SummonError } from "../base/errors.ts";
 import { type Host, pathsOf } from "../base/host.ts";
 import { checkRequest } from "../route/request.ts";
 import { showLog } from "../service/conversations/log.ts";
@@ -73,9 +73,7 @@ function runOptionsFrom(
     throw new SummonError("usage", "a run takes one skill or none", "pass skill or no_skill");
   }
   const userMessage = input.user_message?.toString();
-  if (request && userMessage !== undefined) {
-    throw new SummonError("usage", "there are two requests: request and user_message", "pass only one of them");
-  }
+  if (request && userMessage !== undefined) throw onlyOneError("there are two requests: request and user_message");
   const skill = input.no_skill ? null : input.skill;
   // With `in`, the folder only says in which project to look for that conversation.
   const cwd = input.in === undefined ? input.cwd : undefined;

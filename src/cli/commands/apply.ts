@@ -1,4 +1,4 @@
-import { SummonError } from "../../base/errors.ts";
+import { onlyOneError, SummonError } from "../../base/errors.ts";
 import type { Host } from "../../base/host.ts";
 import { applyWorktree, diffWorktree } from "../../service/conversations/apply.ts";
 import type { Application } from "../../service/conversations/work.ts";
@@ -17,9 +17,7 @@ export async function apply(
 ): Promise<number> {
   const asked = { "dry-run": flags.dryRun, discard: flags.discard, undo: flags.undo };
   const actions = (Object.keys(asked) as (keyof typeof asked)[]).filter((action) => asked[action]);
-  if (actions.length > 1) {
-    throw new SummonError("usage", `--${actions.join(" and --")} do not go together`, "pass only one of them");
-  }
+  if (actions.length > 1) throw onlyOneError(`--${actions.join(" and --")} do not go together`);
   const only = flags.only?.length ? flags.only : undefined;
   if (flags.discard && (only || flags.branch !== undefined)) {
     const message = `--discard and --${only ? "only" : "branch"} do not go together`;

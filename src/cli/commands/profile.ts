@@ -1,4 +1,4 @@
-import { SummonError } from "../../base/errors.ts";
+import { onlyOneError } from "../../base/errors.ts";
 import type { Host } from "../../base/host.ts";
 import { addProfile, listPresets, type ProfileOptions } from "../../service/settings/new-profile.ts";
 import { changeProfile, listProfiles, type ProfileListing, removeProfile } from "../../service/settings/profiles.ts";
@@ -25,9 +25,7 @@ export async function set(name: string, flags: ProfileFlags, host: Host): Promis
 }
 
 function refuseTwoKeys({ keyStdin, keyCommand }: ProfileFlags): void {
-  if (keyStdin && keyCommand !== undefined) {
-    throw new SummonError("usage", "--key-stdin and --key-command both give the key", "pass only one of them");
-  }
+  if (keyStdin && keyCommand !== undefined) throw onlyOneError("--key-stdin and --key-command both give the key");
 }
 
 /** `summon profile remove` */

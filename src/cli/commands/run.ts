@@ -1,4 +1,4 @@
-import { SummonError } from "../../base/errors.ts";
+import { onlyOneError, SummonError } from "../../base/errors.ts";
 import type { Host } from "../../base/host.ts";
 import { replyTo, urgencyOf } from "../../service/conversations/reply.ts";
 import type { Listener } from "../../service/results/listener.ts";
@@ -25,7 +25,7 @@ export function run(text: string | undefined, flags: TurnFlags & { resume?: stri
     return presentTurn({ ...flags, text }, host, (options, narrator) => startRun(options, host, narrator));
   }
   if (flags.session === undefined) return reply(flags.resume, text, flags, host);
-  throw new SummonError("usage", "--session and --resume both name a conversation", "pass only one of them");
+  throw onlyOneError("--session and --resume both name a conversation");
 }
 
 /** `summon reply`: like `run`, for the next turn of a conversation. */
@@ -46,9 +46,7 @@ export function runOptionsOf(flags: TurnFlags, signal: AbortSignal, host: Host):
   if (flags.detach && flags.output) {
     throw new SummonError("usage", "a detached run has no answer to write yet", "pass --output to `summon wait`");
   }
-  if (flags.detach && flags.for) {
-    throw new SummonError("usage", "--for waits, and --detach does not", "pass only one of them");
-  }
+  if (flags.detach && flags.for) throw onlyOneError("--for waits, and --detach does not");
   return { ...flags, ...sources, selection: flags, forMs: waitLimitOf(flags) };
 }
 

@@ -1,7 +1,7 @@
 import { fstatSync } from "node:fs";
 import { guard as attempt } from "radashi";
 import { whenAborted } from "../../base/abort.ts";
-import { SummonError } from "../../base/errors.ts";
+import { onlyOneError, SummonError } from "../../base/errors.ts";
 import { MAX_ATTACHMENT_BYTES } from "../../base/limits.ts";
 import { checkRequest, readAtMost, readRequest } from "../../route/request.ts";
 import type { Host } from "../../base/host.ts";
@@ -50,9 +50,7 @@ export function requestSource(
     "--user-message": userMessage,
   })
     .flatMap(([name, value]) => value === undefined ? [] : name);
-  if (given.length > 1) {
-    throw new SummonError("usage", `there are two requests: ${given[0]} and ${given[1]}`, "pass only one of them");
-  }
+  if (given.length > 1) throw onlyOneError(`there are two requests: ${given[0]} and ${given[1]}`);
   // A lone dash is the usual name of stdin.
   const message = flags.message ?? (text === "-" ? undefined : text);
   const file = STDIN_NAMES.includes(inputFile ?? "-") ? undefined : inputFile;

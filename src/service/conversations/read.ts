@@ -1,4 +1,4 @@
-import { SummonError } from "../../base/errors.ts";
+import { onlyOneError, SummonError } from "../../base/errors.ts";
 import type { Host } from "../../base/host.ts";
 import { windowOf } from "../../conversation/windows.ts";
 import { resumptionOf } from "../../conversation/record.ts";
@@ -45,9 +45,7 @@ export interface ReadOptions {
  * @throws {SummonError} when there is no such conversation, no transcript, or no answer in the transcript.
  */
 export async function readConversation(word: string, options: ReadOptions, host: Host): Promise<Reading> {
-  if (options.all && options.turn !== undefined) {
-    throw new SummonError("usage", "--all and --turn both choose turns", "pass only one of them");
-  }
+  if (options.all && options.turn !== undefined) throw onlyOneError("--all and --turn both choose turns");
   if (word === CALLER) return readCaller(options, host);
   const found = findConversation(word, host);
   const conversation = found.token ?? resumptionOf(found.conversation);

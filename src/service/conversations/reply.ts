@@ -1,4 +1,4 @@
-import { SummonError } from "../../base/errors.ts";
+import { onlyOneError, SummonError } from "../../base/errors.ts";
 import type { Host } from "../../base/host.ts";
 import { runsOf } from "../../conversation/record.ts";
 import { findConversation, type Found, handleOfFound } from "../../conversation/store.ts";
@@ -19,11 +19,7 @@ export async function replyTo(
 ): Promise<RunResult> {
   if (options.urgency === "steer") refuseMoreThanWords(options);
   if (options.urgency && options.selection.fork) {
-    throw new SummonError(
-      "usage",
-      `--fork leaves the running turn alone, so --${options.urgency} cannot go with it`,
-      "pass only one of them",
-    );
+    throw onlyOneError(`--fork leaves the running turn alone, so --${options.urgency} cannot go with it`);
   }
   const found = findConversation(word, host);
   if (!isMove(found, options)) refuseWithoutSession(found, host);
@@ -57,8 +53,6 @@ function refuseMoreThanWords(
 
 /** @throws {SummonError} when both are set. */
 export function urgencyOf({ steer, interrupt }: { steer?: boolean; interrupt?: boolean }): RunOptions["urgency"] {
-  if (steer && interrupt) {
-    throw new SummonError("usage", "--steer and --interrupt do not go together", "pass only one of them");
-  }
+  if (steer && interrupt) throw onlyOneError("--steer and --interrupt do not go together");
   return steer ? "steer" : interrupt ? "interrupt" : undefined;
 }

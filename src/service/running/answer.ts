@@ -1,4 +1,4 @@
-import { SummonError } from "../../base/errors.ts";
+import { onlyOneError, SummonError } from "../../base/errors.ts";
 import type { Host } from "../../base/host.ts";
 import { settleRun } from "../../runs/cleanup.ts";
 import type { Run } from "../../runs/folder.ts";
@@ -89,7 +89,7 @@ function closed({ record }: Run, question: string): SummonError {
 
 /** @throws {SummonError} when the answer does not fit the question. */
 export function replyFor(question: Question, { allow, deny, texts = [] }: AnswerOptions): Reply {
-  if (allow && deny) throw new SummonError("usage", "--allow and --deny do not go together", "pass only one of them");
+  if (allow && deny) throw onlyOneError("--allow and --deny do not go together");
   if (deny) return { type: "deny", text: texts.join("\n") || undefined };
   if (question.kind === "permission") {
     if (allow && texts.length === 0) return { type: "allow" };

@@ -1,4 +1,4 @@
-import { SummonError } from "../../base/errors.ts";
+import { onlyOneError, SummonError } from "../../base/errors.ts";
 import { expandPath, type Host } from "../../base/host.ts";
 import { isWider, PERMISSION_LEVELS } from "../../config/choices.ts";
 import { type PostedRun, postTurn, type Urgency } from "../../conversation/client.ts";
@@ -104,9 +104,7 @@ export async function withOtherConversations(options: RunOptions, host: Host): P
     throw new SummonError("usage", "--turns has no conversation to choose from", "name one with --from");
   }
   if (options.in !== undefined) {
-    if (options.worktree) {
-      throw new SummonError("usage", "--in and --worktree do not go together", "pass only one of them");
-    }
+    if (options.worktree) throw onlyOneError("--in and --worktree do not go together");
     // Here --cwd only says in which project the conversation is.
     const projectFolder = selection.cwd && expandPath(host, host.cwd, selection.cwd);
     selection = {
