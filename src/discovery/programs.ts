@@ -2,7 +2,7 @@ import { SummonError } from "../base/errors.ts";
 import { type Env, homeOf, type Host, pathsOf } from "../base/host.ts";
 import { entryOf } from "../base/json.ts";
 import type { Config, Executor } from "../config/schema.ts";
-import { firstLineOf } from "../os/files.ts";
+import { startOfFile } from "../os/files.ts";
 
 const STARTABLE_ON_WINDOWS = /\.(com|exe|bat|cmd)$/i;
 
@@ -49,7 +49,8 @@ export function findProgram(
 
 /** The interpreter's name and flags, for a script whose `#!` line looks the interpreter up on PATH. */
 export function shebangOf(program: string): string[] | undefined {
-  return /^#! ?\/usr\/bin\/env +(?:-S +)?(\w[\w.-]*(?: +-[\w=.-]+)*) *$/.exec(firstLineOf(program))?.[1].split(/ +/);
+  const [line] = new TextDecoder().decode(startOfFile(program, 256)).split(/\r?\n/);
+  return /^#! ?\/usr\/bin\/env +(?:-S +)?(\w[\w.-]*(?: +-[\w=.-]+)*) *$/.exec(line)?.[1].split(/ +/);
 }
 
 /**

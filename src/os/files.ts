@@ -32,13 +32,13 @@ export function refuseDanglingLink(path: string): void {
   if (isLink(path) && !statOf(path)) throw new Error(`it is a link to ${Deno.readLinkSync(path)}, which is missing`);
 }
 
-/** The first line of a file, without reading the rest of what may be a large binary. Empty when it cannot be read. */
-export function firstLineOf(path: string): string {
+/** The first bytes of what may be a large binary. Empty when it cannot be read. */
+export function startOfFile(path: string, size: number): Uint8Array {
   const file = attempt(() => Deno.openSync(path));
-  const bytes = new Uint8Array(256);
+  const bytes = new Uint8Array(size);
   const length = attempt(() => file?.readSync(bytes)) ?? 0;
   file?.close();
-  return new TextDecoder().decode(bytes.subarray(0, length)).split(/\r?\n/)[0];
+  return bytes.subarray(0, length);
 }
 
 /** The names in a folder, sorted; none when it cannot be read. */

@@ -1,6 +1,6 @@
 import { Buffer } from "node:buffer";
 import { join } from "node:path";
-import { fork, guard as attempt } from "radashi";
+import { fork } from "radashi";
 import { SummonError } from "../base/errors.ts";
 import { formatSize, MAX_REQUEST_BYTES } from "../base/limits.ts";
 import { lstat } from "./disk.ts";
@@ -17,6 +17,7 @@ import {
 } from "./git.ts";
 import { isRepositoryRoot, nestedRepository, type Repository } from "./repository.ts";
 import { isSecretFile } from "./secret-files.ts";
+import { startOfFile } from "../os/files.ts";
 
 /** Each of these overrides a setting of the user's, so that every agent gets the same diff. */
 const FORMAT = [
@@ -121,11 +122,7 @@ function refuseHugeFile(file: string, name: string): void {
 }
 
 function isBinary(path: string): boolean {
-  const file = attempt(() => Deno.openSync(path));
-  const start = new Uint8Array(SNIFFED_BYTES);
-  const length = file?.readSync(start) ?? 0;
-  file?.close();
-  return start.subarray(0, length).includes(0);
+  return startOfFile(path, SNIFFED_BYTES).includes(0);
 }
 
 async function mergeBase(repository: Repository, base: string): Promise<string> {
