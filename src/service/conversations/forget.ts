@@ -25,7 +25,7 @@ export async function forgetConversation(word: string, host: Host): Promise<Forg
     !runId && !token && inProjectOf(host.projectFolder ?? host.cwd, [conversation], host).length === 0 &&
     runsOf(conversation).length > 0
   ) {
-    const message = `"${word}" belongs to ${project}, and has a result that is not collected`;
+    const message = `"${word}" belongs to ${project}, and has a run that is not collected`;
     throw new SummonError("usage", message, `to drop it all the same: summon forget ${id}`);
   }
   const handle = handleOf(conversation, host);
