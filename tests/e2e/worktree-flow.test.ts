@@ -284,6 +284,49 @@ flowTest("an undo finds the folder of its apply, though a reply has since copied
   const cwd = join(box.root, "old");
   answerOf(await box.summon(["apply", run, "--undo"], { cwd }));
   assert.equal(pictureOf(cwd)["a.txt"], "644 a\n");
+  answerOf(await box.summon(["apply", run], { cwd }));
+  assert.equal(pictureOf(cwd)["a.txt"], "644 a\nagent\n");
+});
+
+flowTest("an undo gives its work to a copy that was made while that work was stashed", async (box, repo) => {
+  const { run } = await workInWorktree(
+    box,
+    "echo agent >> a.txt; rm b.txt; mkdir b.txt; echo new > b.txt/c; rm .gitignore",
+  );
+  const before = pictureOf(box.project);
+  answerOf(await box.summon(["apply", run]));
+  const applied = pictureOf(box.project);
+  repo.git("add", "-A");
+  repo.git("stash", "-q");
+  answerOf(await reply(box, run, "true"));
+  repo.git("stash", "pop", "-q");
+  answerOf(await box.summon(["apply", run, "--undo"]));
+  assert.deepEqual(pictureOf(box.project), before);
+  answerOf(await box.summon(["apply", run]));
+  assert.deepEqual(pictureOf(box.project), applied);
+});
+
+flowTest("an undo leaves the project a stashed edit whose file a later turn has edited too", async (box, repo) => {
+  const { run, cwd } = await workInWorktree(box, "echo agent >> a.txt; echo agent >> b.txt");
+  answerOf(await box.summon(["apply", run]));
+  repo.git("stash", "-q");
+  answerOf(await reply(box, run, "echo later >> a.txt"));
+  repo.git("stash", "pop", "-q");
+  assert.deepEqual((await box.summon(["apply", run, "--undo", "--json"])).json.left, ["a.txt"]);
+  const files = (root) => ["a.txt", "b.txt"].map((name) => pictureOf(root)[name]);
+  assert.deepEqual(files(box.project), ["644 a\nagent\n", "644 b\n"]);
+  assert.deepEqual(files(cwd), ["644 a\nlater\n", "644 b\nagent\n"]);
+});
+
+flowTest("a project that has moved to another disk is found again after an apply and a rename", async (box) => {
+  const { run } = await workInWorktree(box, "echo agent >> a.txt");
+  const [moved, cwd] = ["moved", "renamed"].map((name) => join(box.root, name));
+  shell(box, 'cp -a "$PWD" ../moved; rm -rf "$PWD"');
+  answerOf(await box.summon(["apply", run], { cwd: moved }));
+  Deno.renameSync(moved, cwd);
+  answerOf(await box.summon(["reply", run, "-m", "more"], { cwd, env: { AGENT_SCRIPT: "echo again >> a.txt" } }));
+  answerOf(await box.summon(["apply", run], { cwd }));
+  assert.equal(pictureOf(cwd)["a.txt"], "644 a\nagent\nagain\n");
 });
 
 flowTest("a name is ambiguous from elsewhere when a second project has taken the first one's path", async (box) => {

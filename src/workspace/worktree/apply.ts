@@ -1,7 +1,7 @@
 // The write step of `apply`, and its rollback. Each notes in the record what it is about to do, so that the next
 // command can settle one that was stopped.
 import { isSystemError, reasonOf, SummonError } from "../../base/errors.ts";
-import { flushBelow, removeFolder } from "../disk.ts";
+import { flushBelow, isWithin, removeFolder } from "../disk.ts";
 import { baselineAfter } from "./baseline.ts";
 import { makeBranch, type PlannedBranch } from "./branch.ts";
 import { Journal, StagingError } from "./journal.ts";
@@ -118,17 +118,18 @@ export interface Undone {
 }
 
 /**
- * Puts the project's files back as they were before an apply.
+ * Puts the project's files back as they were before an apply, except at and below the `spared` paths.
  * @throws {SummonError} when a path cannot be written.
  */
-export async function restore(record: WorktreeRecord, journal: Journal): Promise<Undone> {
+export async function restore(record: WorktreeRecord, journal: Journal, spared: string[] = []): Promise<Undone> {
   const saved = journal.copyOf("", "before");
   try {
-    const left = await journal.run(record.project, "before");
+    const due = journal.steps.filter(({ path }) => !spared.some((other) => isWithin(path, other)));
+    const left = [...spared, ...await journal.run(record.project, "before", due)];
     const isLeft = new Set(left);
     const warning = `these have changed since the apply, and were left: ${left.join(", ")}; ` +
       `what they held before it is in ${saved}`;
-    const steps = journal.steps.filter(({ path }) => !isLeft.has(path));
+    const steps = due.filter(({ path }) => !isLeft.has(path));
     return { steps, left, warnings: left.length > 0 ? [warning] : [] };
   } catch (error) {
     const cause = error instanceof StagingError ? error.cause : error;

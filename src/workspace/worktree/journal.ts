@@ -82,10 +82,10 @@ export class Journal {
    * neither, which are left alone.
    * @throws {StagingError} when nothing has changed yet, or any other error when some paths have.
    */
-  async run(root: string, to: Side): Promise<string[]> {
+  async run(root: string, to: Side, steps = this.steps): Promise<string[]> {
     const from = to === "after" ? "before" : "after";
     this.#removeDrafts(root);
-    const due = this.steps.filter((step) => !this.#holds(root, step, to));
+    const due = steps.filter((step) => !this.#holds(root, step, to));
     const refused = new Set<string>();
     try {
       const drafts = this.#stage(root, due, to);
@@ -105,7 +105,7 @@ export class Journal {
       this.#removeDrafts(root);
     }
     // Not only the steps that were due: a run that was killed has flushed none of its own.
-    await flushAll(this.steps.map(({ path }) => dirname(join(root, path))));
+    await flushAll(steps.map(({ path }) => dirname(join(root, path))));
     return [...refused].sort();
   }
 

@@ -1,7 +1,7 @@
 import { basename, dirname, join } from "node:path";
 import { SummonError } from "../../base/errors.ts";
 import type { Host } from "../../base/host.ts";
-import { statOf } from "../../os/files.ts";
+import { identityOf, statOf } from "../../os/files.ts";
 import { peekText } from "../../os/text.ts";
 import { resolveName } from "../git.ts";
 import { isRepository } from "../listing.ts";
@@ -22,8 +22,8 @@ export function gitNameOf(root: string): string {
 }
 
 /**
- * The very folder that the copy was made from or, as after a move to another disk, a repository with its history. To
- * take an apply back, it is the folder of that apply.
+ * The very folder that the copy was made from, or else one that it was applied to. Failing that, as after a move to
+ * another disk, a repository with its history. To take an apply back, it is the folder of that apply.
  */
 export async function findProject(
   record: WorktreeRecord,
@@ -31,7 +31,8 @@ export async function findProject(
   undone?: ApplyRecord,
 ): Promise<Repository | undefined> {
   const [recorded, here] = [recordedProject(record, host), repositoryOf(host.cwd, host)];
-  const same = [recorded, here].find((other) => other && isOwnFolder(undone?.identity ? undone : record, other));
+  const known = undone?.identity ? [undone] : [record, ...record.applies?.toReversed() ?? []];
+  const [same] = known.flatMap((folder) => [recorded, here].filter((other) => other && isOwnFolder(folder, other)));
   if (same) return same;
   for (const other of [recorded, here && gitNameOf(here.root) === record.gitName ? here : undefined]) {
     if (other && await resolveName(other, headRef(record))) return other;
@@ -46,7 +47,7 @@ export async function findProject(
  */
 export async function projectOf(record: WorktreeRecord, host: Host, undone?: ApplyRecord): Promise<Repository> {
   const project = await findProject(record, host, undone);
-  if (project) return (record.project = project.root, project);
+  if (project) return (record.project = project.root, record.identity ??= identityOf(project.root), project);
   const message = recordedProject(record, host)
     ? `the repository at ${record.project} lacks commit ${startOf(record)}, which this copy was made from`
     : `the project that this copy was made from is no longer at ${record.project}`;

@@ -2,7 +2,7 @@
 import { dirname, join } from "node:path";
 import { KEPT_DAYS } from "../../base/limits.ts";
 import { Disk, haveSameContent, isWithin, removeFolder } from "../disk.ts";
-import { git, resolveName } from "../git.ts";
+import { type Files, git, resolveName } from "../git.ts";
 import type { Repository } from "../repository.ts";
 import { restore, type Undone } from "./apply.ts";
 import { atPaths, type Edits, sideOf } from "./edits.ts";
@@ -52,7 +52,13 @@ async function undoFiles(record: WorktreeRecord, project: Repository, apply: App
   }
   // A fresh copy was made from the project since, and has the work as if it were the user's.
   return await withWorktree(record, project, async (open) => {
-    const lacking = record.unfinished ? journal.steps : await neverCopied(open, journal.steps);
+    // Unless the project lacked the work just then, as under a stash.
+    const copied = await open.store.filesOf(record.baseline!.tree);
+    const isOlder = ({ path, before }: Step): boolean =>
+      Boolean(before?.version) && copied.get(path) === before!.version;
+    // A file that a later turn has edited there cannot take the work, so the project keeps it.
+    const edited = await journal.run(record.path, "after", journal.steps.filter(isOlder));
+    const lacking = record.unfinished ? journal.steps : neverCopied(record, copied, journal.steps);
     // The user has gone on in such a repository, so it stays in the project, and the copy keeps its own.
     const isInUse = ({ path, after }: Step): boolean =>
       after?.kind === "repository" && Boolean(new Disk(record.project).at(path)) &&
@@ -62,7 +68,7 @@ async function undoFiles(record: WorktreeRecord, project: Repository, apply: App
     const baselineBefore = (steps: Step[]): Promise<Baseline> =>
       baselineWithout(open, steps.filter(({ path }) => !missed.has(path)));
     note(record, apply, "undoing", await baselineBefore(due));
-    const undone = await restore(record, journal);
+    const undone = await restore(record, journal, edited);
     note(record, apply, "undone", await baselineBefore(undone.steps));
     return undone;
   });
@@ -162,8 +168,7 @@ function mergeDiscarded(record: WorktreeRecord, project: Repository, apply: Appl
 }
 
 /** The steps whose files a fresh copy did not get from the project, because git ignores them there. */
-async function neverCopied({ record, store }: OpenWorktree, steps: Step[]): Promise<Step[]> {
-  const copied = await store.filesOf(record.baseline!.tree);
+function neverCopied(record: WorktreeRecord, copied: Files, steps: Step[]): Step[] {
   const [project, worktree] = [new Disk(record.project), new Disk(record.path)];
   return steps.filter(({ path, after }) => after && !copied.has(path) && !worktree.at(path) && project.at(path));
 }
