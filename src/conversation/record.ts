@@ -92,6 +92,7 @@ export function projectOf(folder: string, host: Host): string {
 
 /** Those of `conversations` that are in a folder's project today. `git init` can have changed that since one began. */
 export function inProjectOf(folder: string, conversations: Conversation[], host: Host): Conversation[] {
+  if (conversations.length === 0) return [];
   const here = projectOf(folder, host);
   const isHere = memo((cwd: string, project: string) => {
     const origin = originOf(cwd, host);
