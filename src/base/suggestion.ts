@@ -1,12 +1,14 @@
 import { distance } from "fastest-levenshtein";
 import { type ErrorCode, SummonError } from "./errors.ts";
+import { entryOf } from "./json.ts";
 
 const MIN_PREFIX_LENGTH = 3;
 const MAX_TYPOS = 3;
 
 /** @throws {SummonError} with the known names, when the table has no entry of this name. */
 export function entryNamed<T>(table: Record<string, T>, kind: string, name: string, code: ErrorCode = "usage"): T {
-  if (Object.hasOwn(table, name)) return table[name];
+  const entry = entryOf(table, name);
+  if (entry) return entry;
   throw new SummonError(code, `unknown ${kind} "${name}"`, suggestName(name, Object.keys(table)));
 }
 

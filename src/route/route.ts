@@ -2,7 +2,7 @@ import { parseDuration } from "../base/duration.ts";
 import { type ErrorCode, SummonError } from "../base/errors.ts";
 import { expandPath, type Host } from "../base/host.ts";
 import { entryOf } from "../base/json.ts";
-import { suggestName } from "../base/suggestion.ts";
+import { entryNamed, suggestName } from "../base/suggestion.ts";
 import type { PermissionLevel, RunMode } from "../config/choices.ts";
 import type { Config, Executor, Profile, Task } from "../config/schema.ts";
 import { chooseSkill, type ChosenSkill } from "../discovery/skills.ts";
@@ -208,10 +208,10 @@ function lookUp<T>(
   code: ErrorCode,
   projectOf?: (setting: string) => string | undefined,
 ): T {
+  if (source === "flag" || source === "token") return entryNamed(table, kind, value, code);
   const entry = entryOf(table, value);
   if (entry) return entry;
   const hint = suggestName(value, Object.keys(table));
-  if (source === "flag" || source === "token") throw new SummonError(code, `unknown ${kind} "${value}"`, hint);
   const project = source === "defaults" && projectOf?.(kind);
   const place = project ? `projects.${project}` : `the ${source}`;
   throw new SummonError("bad_config", `the configuration names an unknown ${kind} "${value}" (in ${place})`, hint);
