@@ -21,10 +21,9 @@ export async function forgetConversation(word: string, host: Host): Promise<Forg
   const { conversation, runId, token } = findConversation(word, host);
   const { id, path, names, route, project } = conversation;
   // The same command, run again, finds the name in the next project that has it.
-  if (
-    !runId && !token && inProjectOf(host.projectFolder ?? host.cwd, [conversation], host).length === 0 &&
-    runsOf(conversation).length > 0
-  ) {
+  const isByName = !runId && !token;
+  const isElsewhere = isByName && inProjectOf(host.projectFolder ?? host.cwd, [conversation], host).length === 0;
+  if (isElsewhere && runsOf(conversation).length > 0) {
     const message = `"${word}" belongs to ${project}, and has a run that is not collected`;
     throw new SummonError("usage", message, `to drop it all the same: summon forget ${id}`);
   }

@@ -47,7 +47,11 @@ export async function findProject(
  */
 export async function projectOf(record: WorktreeRecord, host: Host, undone?: ApplyRecord): Promise<Repository> {
   const project = await findProject(record, host, undone);
-  if (project) return (record.project = project.root, record.identity ??= identityOf(project.root), project);
+  if (project) {
+    record.project = project.root;
+    record.identity ??= identityOf(project.root);
+    return project;
+  }
   const message = recordedProject(record, host)
     ? `the repository at ${record.project} lacks commit ${startOf(record)}, which this copy was made from`
     : `the project that this copy was made from is no longer at ${record.project}`;

@@ -52,7 +52,7 @@ async function undoFiles(record: WorktreeRecord, project: Repository, apply: App
   }
   // A fresh copy was made from the project since, and has the work as if it were the user's.
   return await withWorktree(record, project, async (open) => {
-    // Unless the project lacked the work just then, as under a stash.
+    // If the project lacked the work when it was copied, as under a stash, the copy gets that work now.
     const copied = await open.store.filesOf(record.baseline!.tree);
     const isOlder = ({ path, before }: Step): boolean =>
       Boolean(before?.version) && copied.get(path) === before!.version;
